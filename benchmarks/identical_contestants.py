@@ -1,0 +1,59 @@
+"""How far apart do two identical contestants come out, idle and beside bursts of load?
+
+Each race is `modelrace doctor --noise`: default settings, and new launchers every time.
+Exits with 1 when a target is missed. Run nothing else meanwhile.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+
+from cpu_load import cpu_load
+
+from modelrace.cli.output import set_up_screen
+from modelrace.progress import progress
+from modelrace.suite.load import load_suite
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="timm:resnet18.a1_in1k")
+    parser.add_argument("--engine", default="openvino")
+    parser.add_argument("--races", type=int, default=40)
+    parser.add_argument("--store", help="keep the samples here")
+    arguments = parser.parse_args()
+    set_up_screen()
+    progress.disabled = True
+
+    from modelrace.flows.noise import noise
+    from modelrace.flows.server import prefect_api
+
+    suite = load_suite(arguments.model, {"engines": [arguments.engine]})
+    races = []
+    with prefect_api(), tempfile.TemporaryDirectory() as temporary:
+        for number in range(arguments.races):
+            load = ("idle", "bursts")[number % 2]
+            with cpu_load(load, seed=number):
+                rows = noise(suite, arguments.store or temporary)
+            twin = next(row for row in rows if row["contestant_id"] != row["control_id"])
+            ratio, low, high = twin["speedup"], twin["speedup_low"], twin["speedup_high"]
+            races.append((load, abs(ratio - 1), low <= 1 <= high, (high - low) / 2, twin["noisy"]))
+            flag = " noisy" if twin["noisy"] else ""
+            print(f"{number + 1:2} {load:6} {ratio:.3f} ({low:.3f}-{high:.3f}){flag}", flush=True)
+
+    loads, errors, covered, half_widths, noisy = zip(*races, strict=True)
+    close = sum(error <= 0.03 for error in errors)
+    idle_width = statistics.median(
+        w for w, k in zip(half_widths, loads, strict=True) if k == "idle"
+    )
+    print(f"within 3%: {close} of {len(races)} (target 36 of 40); worst {max(errors):.1%}")
+    print(f"interval covers 1.0: {sum(covered)} of {len(races)} (target 35 of 40)")
+    print(f"median half-width when idle: {idle_width:.1%} (target under 3%)")
+    print(f"marked noisy: {sum(noisy[::2])} idle races, {sum(noisy[1::2])} beside bursts")
+    met = close >= 0.9 * len(races) and sum(covered) >= 0.875 * len(races) and idle_width < 0.03
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+"""The race, from a suite to stored results."""
+
+from prefect import flow
+
+from modelrace.engines import registry
+from modelrace.flows.logs import run_log
+from modelrace.runner.children import launchers
+from modelrace.runner.host import available_cores
+from modelrace.store.layout import Store
+from modelrace.store.tables import Row
+from modelrace.suite.load import load_suite
+from modelrace.suite.spec import Suite
+from modelrace.tasks.aggregate import aggregate
+from modelrace.tasks.benchmark import Raced, benchmark
+from modelrace.tasks.compile_cache import compile_cache
+from modelrace.tasks.export import export
+from modelrace.tasks.prepare import prepare
+from modelrace.tasks.records import Entry, Run
+from modelrace.tasks.verify import verify
+
+
+@flow(name="race", persist_result=False)
+def race(suite: Suite, store: str | None = None) -> list[Row]:
+    """Export each model, prove the exports right, race them, and store the results."""
+    run = Run.begin(load_suite(suite, {}), Store.at(store))
+    races: list[list[Row]] = []
+    with run_log(run), launchers.held():
+        # All first, so that a mistake in the last model doesn't surface after an hour.
+        cases = [prepare(run, case, number) for number, case in enumerate(run.suite.cases(), 1)]
+        for prepared in cases:
+            entries = [export(run, prepared, engine) for engine in suite.contestants()]
+            for threads in suite.threads or [available_cores()]:
+                raced = race_on_host(run, entries, threads)
+                races.append(aggregate(run, raced, len(races) + 1))
+    return [row for rows in races for row in rows]
+
+
+@flow(name="race-on-host", validate_parameters=False, persist_result=False)
+def race_on_host(run: Run, entries: list[Entry], threads: int) -> Raced:
+    """Everything that depends on the host."""
+    if threads > (cores := available_cores()):
+        reason = f"{threads} threads were asked for, and this host has {cores} cores to use"
+        entries = [entry.stopped("skipped", reason) if entry.ok else entry for entry in entries]
+    entries = [
+        compile_cache(run, entry, threads) if registry.get(entry.engine).compiles else entry
+        for entry in entries
+    ]
+    return benchmark(run, [verify(run, entry, threads) for entry in entries], threads)

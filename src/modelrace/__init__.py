@@ -1,0 +1,24 @@
+"""Export a PyTorch model to each runtime, prove the exports right, and race them.
+
+The names in `__all__` are the Python interface. Every other module is internal.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from modelrace.errors import BadInput, ModelraceError
+
+if TYPE_CHECKING:
+    from modelrace.api import results, run
+    from modelrace.suite.spec import Suite
+
+__all__ = ["BadInput", "ModelraceError", "Suite", "results", "run"]
+
+# Loaded on first use, since every child process imports this package too.
+_HOMES = {"results": "modelrace.api", "run": "modelrace.api", "Suite": "modelrace.suite.spec"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'modelrace' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from modelrace.cli.app import main
+
+main()

@@ -1,0 +1,100 @@
+"""What can be asked of modelrace, from Python or through the command line."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from modelrace.errors import BadInput, ChildFailed
+from modelrace.models.snapshot import Inspection
+from modelrace.progress import progress
+from modelrace.runner import lock
+from modelrace.runner.children import Child, Runtime, launchers
+from modelrace.runner.environment import NO_TELEMETRY
+from modelrace.runner.host import available_cores
+from modelrace.store.layout import Store
+from modelrace.store.tables import Row, find_run, read_table, to_table
+from modelrace.suite.load import load_suite
+from modelrace.suite.spec import Suite
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def run(
+    target: str | Path | Suite, *, store: str | Path | None = None, **options: Any
+) -> "pd.DataFrame":
+    """Race a model, or a suite of them, and store the results. Gives a row for each contestant.
+
+    `options` are a suite's keys, such as `engines=["openvino"]` or `batch_size=[1, 8]`.
+    A contestant's failure is a row. A wrong request raises BadInput.
+    """
+    rows = race_suite(load_suite(target, options), Store.at(store))
+    frame: pd.DataFrame = to_table("results", rows).to_pandas()
+    return frame
+
+
+def results(
+    store: str | Path | None = None, *, run: str | None = None, table: str = "results"
+) -> "pd.DataFrame":
+    """The stored rows of every run, or of one. A damaged file gives a warning and is skipped.
+
+    `table` is results, samples, turns or modules.
+    """
+    opened = Store.at(store)
+    frame: pd.DataFrame = read_table(opened, table, run and find_run(opened, run)).to_pandas()
+    return frame
+
+
+def race_suite(suite: Suite, store: Store) -> list[Row]:
+    suite.contestants()  # a broken plug-in is reported before anything starts
+    with _ready_for_flows(suite):
+        from modelrace.flows.race import race
+
+        return race(suite, str(store.root))
+
+
+def race_twins(suite: Suite, store: Store) -> list[Row]:
+    with _ready_for_flows(suite):
+        from modelrace.flows.noise import noise
+
+        return noise(suite, str(store.root))
+
+
+def inspect_model(suite: Suite, depth: int | None) -> Inspection:
+    case, *others = suite.cases()
+    threads, *more = suite.threads or [available_cores()]
+    if others or more:
+        raise BadInput("inspect takes one model at one batch size and thread count, not a sweep.")
+    progress.info("inspect: %s", case)
+    with contextlib.ExitStack() as stack:
+        with lock.working():
+            child = Child(Runtime(case.target.imports), Path(os.devnull), suite.timeout)
+            stack.enter_context(child)
+            child.hold("modelrace.models.inspection:Inspector", case, threads)
+        with lock.timing():
+            inspection: Inspection = child.call(".measure", depth)
+    return inspection
+
+
+@contextlib.contextmanager
+def _ready_for_flows(suite: Suite) -> Iterator[None]:
+    os.environ.update(NO_TELEMETRY)  # Prefect reads these as it is imported
+    progress.info("checking the model")
+    with launchers.held(), contextlib.ExitStack() as stack:
+        with lock.working():
+            from modelrace.flows.server import prefect_api
+
+            stack.enter_context(prefect_api(meanwhile=lambda: _check_targets(suite)))
+        yield
+
+
+def _check_targets(suite: Suite) -> None:
+    for case in {(case.target, case.random_weights): case for case in suite.cases()}.values():
+        # A crash here happens again in prepare, which turns it into rows and a log.
+        with (
+            contextlib.suppress(ChildFailed),
+            Child(Runtime(case.target.imports), Path(os.devnull), suite.timeout) as child,
+        ):
+            child.call("modelrace.models.sources:check", case)

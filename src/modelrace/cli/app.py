@@ -1,0 +1,45 @@
+"""The modelrace command: its subcommands, and how errors become exit codes."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from modelrace.cli import output
+from modelrace.cli.doctor import doctor
+from modelrace.cli.inspect import inspect
+from modelrace.cli.report import report
+from modelrace.cli.run import run
+from modelrace.errors import BadInput, ModelraceError
+
+app = App(
+    name="modelrace",
+    help="Export a PyTorch model to each runtime, prove the exports right, and race them.",
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+for command in (run, inspect, report, doctor):
+    app.command(command)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    try:
+        code = app(arguments, exit_on_error=False, print_error=False) or 0
+        sys.stdout.flush()
+    except (CycloptsError, ModelraceError) as error:
+        output.note(f"error: {error}")
+        return 2 if isinstance(error, CycloptsError | BadInput) else 1
+    except KeyboardInterrupt:
+        output.note("Interrupted. Races that had finished are stored.")
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    return int(code)
+
+
+def main() -> None:
+    output.set_up_screen()
+    sys.exit(execute(sys.argv[1:]))

@@ -1,0 +1,46 @@
+"""modelrace report"""
+
+from modelrace.cli import flags, output
+from modelrace.errors import StoreError
+
+
+def report(
+    run: str | None = None,
+    /,
+    *,
+    graph: bool = False,
+    store: flags.Store = None,
+    json: flags.Json = False,
+) -> int:
+    """Show a stored run again.
+
+    Parameters
+    ----------
+    run
+        A run's id, or its start or end. By default, the latest run.
+    graph
+        Print the optimised TorchScript graph instead.
+    """
+    from modelrace.report import units
+    from modelrace.report.graphs import graph_rows
+    from modelrace.report.terminal import print_results
+    from modelrace.store.layout import Store
+    from modelrace.store.tables import find_run, read_table
+
+    opened = Store.at(store)
+    run_id = find_run(opened, run)
+    rows = read_table(opened, "results", run_id).to_pylist()
+    if not rows:
+        raise StoreError(f"No result of run {run_id} can be read.")
+    if graph:
+        rows = graph_rows(opened, rows)
+    if json:
+        output.print_json(rows)
+    elif graph:
+        for row in rows:
+            shapes = units.shapes(row["input_shapes"])
+            print(f"# {row['model']}, input {shapes}, {row['engine']} by {row['export_method']}")
+            print(row["graph"])
+    else:
+        print_results(rows)
+    return 0

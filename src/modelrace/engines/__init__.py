@@ -1,0 +1,1 @@
+"""One file for each runtime. They import their runtime only inside methods."""

@@ -1,0 +1,38 @@
+"""Finding engines by name: ours, and those in the entry point group modelrace.engines."""
+
+import functools
+import importlib.metadata
+import pkgutil
+
+from modelrace.engines.base import Engine
+from modelrace.errors import ModelraceError, one_line
+
+CONTROL = "eager"
+_BUILT_IN = {
+    CONTROL: "modelrace.engines.eager:Eager",
+    "torchscript": "modelrace.engines.torchscript:TorchScript",
+    "executorch": "modelrace.engines.executorch:ExecuTorch",
+    "openvino": "modelrace.engines.openvino:OpenVino",
+}
+
+
+def names() -> list[str]:
+    return list(_classes())
+
+
+def defaults() -> list[str]:
+    return [name for name in names() if get(name).default]
+
+
+def get(name: str) -> Engine:
+    try:
+        engine: Engine = pkgutil.resolve_name(_classes()[name])()
+    except Exception as error:
+        raise ModelraceError(f"Can't load the engine {name}: {one_line(error)}") from error
+    return engine
+
+
+@functools.cache
+def _classes() -> dict[str, str]:
+    points = importlib.metadata.entry_points(group="modelrace.engines")
+    return _BUILT_IN | {point.name: point.value for point in points if point.name not in _BUILT_IN}

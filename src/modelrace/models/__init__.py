@@ -1,0 +1,1 @@
+"""Building, probing and profiling PyTorch models. Only children import torch from here."""

@@ -1,0 +1,73 @@
+"""The one form in which every engine sees a model: tensors in, a flat tuple of tensors out."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
+
+import torch
+from torch import nn
+
+from modelrace.errors import BadInput
+from modelrace.models.snapshot import Arrays
+
+_SHORT_NAMES = {"float64": "fp64", "float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
+
+
+class Adapter(nn.Module):
+    def __init__(self, model: nn.Module, copy_inputs: bool) -> None:
+        super().__init__()
+        self.model = model
+        self.copy_inputs = copy_inputs
+        self.training = False
+
+    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        if self.copy_inputs:
+            inputs = tuple(tensor.clone() for tensor in inputs)
+        return tuple(tensor for _, tensor in named_outputs(self.model(*inputs)))
+
+
+def named_outputs(value: object, name: str = "output") -> Iterator[tuple[str, torch.Tensor]]:
+    """Every tensor and number in a model's result, in order, with the path that leads to it."""
+    if isinstance(value, torch.Tensor):
+        yield name, value
+    elif isinstance(value, bool | int | float):
+        yield name, torch.tensor(value)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from named_outputs(item, f"{name}[{key!r}]")
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from named_outputs(item, f"{name}[{index}]")
+    elif dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            yield from named_outputs(getattr(value, field.name), f"{name}.{field.name}")
+    elif value is not None:
+        raise BadInput(
+            f"The model's {name} is a {type(value).__name__}, which can't be compared. Return "
+            "tensors or numbers, alone or in tuples, lists, dicts or dataclasses."
+        )
+
+
+def output_arrays(result: object) -> Arrays:
+    """A model's result as arrays of their own: a view could change on the next call."""
+    tensors = (tensor.detach() for _, tensor in named_outputs(result))
+    return [
+        (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True).copy()
+        for tensor in tensors
+    ]
+
+
+def as_tensors(arrays: Arrays) -> tuple[torch.Tensor, ...]:
+    return tuple(torch.from_numpy(array.copy()) for array in arrays)
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    name = str(dtype).removeprefix("torch.")
+    return _SHORT_NAMES.get(name, name)
+
+
+def main_dtype(tensors: Iterable[torch.Tensor]) -> str | None:
+    """The type that holds the most elements."""
+    counts: dict[torch.dtype, int] = {}
+    for tensor in tensors:
+        counts[tensor.dtype] = counts.get(tensor.dtype, 0) + tensor.numel()
+    return dtype_name(max(counts, key=counts.__getitem__)) if counts else None

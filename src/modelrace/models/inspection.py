@@ -1,0 +1,85 @@
+"""A model's inputs, outputs and per-module cost, measured on eager."""
+
+import statistics
+import time
+from collections import defaultdict
+
+import torch
+from torch import nn
+
+from modelrace.models import sources
+from modelrace.models.adapter import as_tensors, main_dtype
+from modelrace.models.costs import count_costs, hooked
+from modelrace.models.probes import input_shapes, run_probes
+from modelrace.models.snapshot import TIMED, Inspection
+from modelrace.models.user_code import UserCode
+from modelrace.race.timing import warm_up
+from modelrace.suite.targets import Case
+
+_SECONDS = 2.0
+_MIN_PASSES = 3
+
+
+class Inspector:
+    """Built in one step and timed in another, so that only the timing needs a quiet host."""
+
+    def __init__(self, case: Case, threads: int) -> None:
+        self._case = case
+        self._built = sources.build(case, UserCode(), fetch_weights=True)
+        torch.set_num_threads(threads)
+        shapes = input_shapes(case, self._built.input_shape)
+        probes, self._behaviour = run_probes(self._built.model, case, shapes)
+        self._inputs = probes[TIMED].inputs
+
+    def measure(self, depth: int | None) -> Inspection:
+        model = self._built.model
+        costs, _ = count_costs(model, as_tensors(self._inputs))
+        modules = tuple(cost for cost in costs if depth is None or cost.depth <= depth)
+        levels = sorted({cost.depth for cost in modules})
+        passes: defaultdict[str, list[float]] = defaultdict(list)
+        with torch.inference_mode():
+            warm_up(lambda: model(*as_tensors(self._inputs)), None)
+            deadline = time.monotonic() + _SECONDS
+            while len(passes[""]) < _MIN_PASSES or time.monotonic() < deadline:
+                # One level at a time, so that no module's time includes its children's hooks.
+                for level in levels:
+                    names = [cost.name for cost in modules if cost.depth == level]
+                    for name, elapsed_ms in self._one_pass(model, names).items():
+                        passes[name].append(elapsed_ms)
+        return Inspection(
+            name=self._case.name,
+            weights=self._built.weights,
+            weight_dtype=main_dtype(model.parameters()),
+            threads=torch.get_num_threads(),
+            behaviour=self._behaviour,
+            modules=modules,
+            latency_ms={name: statistics.median(times) for name, times in passes.items()},
+        )
+
+    def _one_pass(self, model: nn.Module, names: list[str]) -> dict[str, float]:
+        owners = {part: name for name in names if name for part in _callable_parts(model, name)}
+        started: dict[str, float] = {}
+        elapsed_ms: defaultdict[str, float] = defaultdict(float)
+
+        def start(part: str) -> None:
+            started[part] = time.perf_counter()
+
+        def stop(part: str) -> None:
+            elapsed_ms[owners.get(part, "")] += (time.perf_counter() - started[part]) * 1e3
+
+        inputs = as_tensors(self._inputs)
+        with hooked(model, list(owners), start, stop):
+            start("")
+            model(*inputs)
+            if names == [""]:
+                stop("")
+        return elapsed_ms
+
+
+def _callable_parts(model: nn.Module, name: str) -> list[str]:
+    """A module, or the members of a container such as ModuleList, which is never called itself."""
+    module = model.get_submodule(name)
+    if type(module).forward is not nn.Module.forward:
+        return [name]
+    members = (f"{name}.{member}" for member, _ in module.named_children())
+    return [part for member in members for part in _callable_parts(model, member)]

@@ -1,0 +1,84 @@
+"""Resolving a model into a snapshot."""
+
+import hashlib
+import sys
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from modelrace.digests import file_digest, key_of
+from modelrace.models import sources
+from modelrace.models.adapter import as_tensors, main_dtype
+from modelrace.models.costs import count_costs
+from modelrace.models.probes import Probe, input_shapes, run_probes
+from modelrace.models.snapshot import CODE_FILE, EXAMPLE, WEIGHTS_FILE, Snapshot, write_probe
+from modelrace.models.user_code import UserCode
+from modelrace.models.weights import save_weights
+from modelrace.suite.targets import Case
+
+# Launchers import these ahead of time, so that eager's load time is the model's own.
+_SLOW_IMPORTS = ("torch", "timm", "torchvision", "transformers")
+
+
+def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
+    code = UserCode()
+    built = sources.build(case, code, fetch_weights=True)
+    model = built.model
+    torch.set_num_threads(threads)
+    probes, behaviour = run_probes(model, case, input_shapes(case, built.input_shape))
+    imports = case.target.imports
+    if case.target.file:
+        imports = tuple(name for name in _SLOW_IMPORTS if name in sys.modules)
+    modules, compute_precision = count_costs(model, as_tensors(probes[EXAMPLE].inputs))
+
+    for index, probe in enumerate(probes):
+        write_probe(folder, index, probe.inputs, probe.outputs)
+    save_weights(model, folder)
+    code.save(folder / CODE_FILE)
+    weights_digest = file_digest(folder / WEIGHTS_FILE)
+    parts = [case.target.label, code.digest(), weights_digest, _structure(model), _answers(probes)]
+    return Snapshot(
+        folder=folder,
+        case=case,
+        fingerprint=key_of(parts),
+        code_digest=code.digest(),
+        weights_digest=weights_digest,
+        weights=built.weights,
+        revision=built.revision,
+        imports=imports,
+        weight_dtype=main_dtype(model.parameters()),
+        compute_precision=compute_precision,
+        behaviour=behaviour,
+        modules=modules,
+    )
+
+
+def _structure(model: nn.Module) -> list[object]:
+    """Each module's class and plain settings, which a factory may have read from anywhere."""
+    return [
+        (
+            name,
+            type(module).__qualname__,
+            {k: repr(v) for k, v in vars(module).items() if _plain(v)},
+        )
+        for name, module in model.named_modules()
+    ]
+
+
+def _plain(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_plain, value))
+    if isinstance(value, dict):
+        return _plain(list(value.items()))
+    return isinstance(value, bool | int | float | str | None)
+
+
+def _answers(probes: list[Probe]) -> str:
+    """Whatever else shapes the model shows in what it answers."""
+    digest = hashlib.sha256()
+    for probe in probes:
+        for array in (*probe.inputs, *probe.outputs):
+            digest.update(f"{array.dtype}{array.shape}".encode())
+            digest.update(array.tobytes())
+    return digest.hexdigest()

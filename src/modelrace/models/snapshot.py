@@ -1,0 +1,124 @@
+"""A model resolved once: all that later steps know of it. This module needs no torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelrace.suite.targets import Case
+
+Arrays = list[NDArray[Any]]
+
+WEIGHTS_FILE = "weights.safetensors"
+CODE_FILE = "code.json"
+EXAMPLE = 0
+"""The probe that exports are made from. It never counts as proof."""
+TIMED = 1
+"""The probe that is timed."""
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+
+
+@dataclass(frozen=True)
+class ModuleCost:
+    """One module with everything below it. The whole model has the name ""."""
+
+    name: str
+    kind: str
+    params: int
+    counted_macs: int | None
+    """None when the module never ran: its weights are unused, or its parent applies them."""
+    uncounted_ops: tuple[str, ...]
+
+    def columns(self) -> dict[str, Any]:
+        """As tables show it. MACs and FLOPs are null unless every operator was counted."""
+        macs = None if self.uncounted_ops else self.counted_macs
+        return {
+            "params": self.params,
+            "macs": macs,
+            "flops": None if macs is None else 2 * macs,
+            "counted_macs": self.counted_macs,
+            "uncounted_ops": ", ".join(self.uncounted_ops) or None,
+        }
+
+    def row(self) -> dict[str, Any]:
+        return {"module": self.name, "kind": self.kind, "depth": self.depth, **self.columns()}
+
+    @property
+    def depth(self) -> int:
+        return self.name.count(".") + 1 if self.name else 0
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """What running the model on the probes showed."""
+
+    inputs: tuple[TensorSpec, ...]
+    outputs: tuple[TensorSpec, ...]
+    probes: tuple[str, ...]
+    output_scales: tuple[float, ...]
+    """Each output's typical largest magnitude."""
+    mutates_inputs: bool
+    repeatable: bool
+    varies: bool
+    """Whether different inputs gave different outputs."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    case: Case
+    fingerprint: str
+    """Changes with the code, weights, structure, inputs or eager's answers."""
+    code_digest: str
+    weights_digest: str
+    weights: str
+    """pretrained, random, or own for whatever a user's factory returned."""
+    revision: str | None
+    imports: tuple[str, ...]
+    weight_dtype: str | None
+    compute_precision: str
+    behaviour: Behaviour
+    modules: tuple[ModuleCost, ...]
+
+    @property
+    def total(self) -> ModuleCost:
+        return self.modules[0]
+
+    @property
+    def uses_torchvision_ops(self) -> bool:
+        return any(op.startswith("torchvision.") for op in self.total.uncounted_ops)
+
+    def inputs(self, probe: int) -> Arrays:
+        return read_arrays(self.folder / f"inputs-{probe}.npz")
+
+    def expected(self, probe: int) -> Arrays:
+        return read_arrays(self.folder / f"outputs-{probe}.npz")
+
+
+@dataclass(frozen=True)
+class Inspection:
+    name: str
+    weights: str
+    weight_dtype: str | None
+    threads: int
+    behaviour: Behaviour
+    modules: tuple[ModuleCost, ...]
+    latency_ms: dict[str, float]
+
+
+def write_probe(folder: Path, probe: int, inputs: Arrays, outputs: Arrays) -> None:
+    np.savez(folder / f"inputs-{probe}.npz", *inputs)
+    np.savez(folder / f"outputs-{probe}.npz", *outputs)
+
+
+def read_arrays(path: Path) -> Arrays:
+    with np.load(path) as archive:
+        return [archive[f"arr_{index}"] for index in range(len(archive.files))]

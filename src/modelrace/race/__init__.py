@@ -1,0 +1,1 @@
+"""Parity, turn-taking and statistics."""

@@ -1,0 +1,94 @@
+"""A contestant inside its own process: loaded, checked, warmed and timed on request."""
+
+import gc
+import time
+from dataclasses import dataclass
+
+from modelrace.engines import registry
+from modelrace.engines.base import Labels, Source
+from modelrace.engines.jobs import refusal_is_unsupported
+from modelrace.errors import one_line
+from modelrace.models.snapshot import EXAMPLE, TIMED, Arrays
+from modelrace.race.parity import Parity, compare
+from modelrace.race.timing import time_calls, warm_up
+from modelrace.runner.linux import peak_rss_bytes
+
+# TorchScript profiles its first calls, and only then switches to the graph that it keeps.
+_CALLS_BEFORE_PARITY = 3
+# A call this long refills the caches within a sliver of its own time.
+_NO_NEED_TO_DROP_MS = 500.0
+
+
+@dataclass(frozen=True)
+class Verified:
+    parity: Parity
+    inputs: int
+    labels: Labels
+    peak_rss_bytes: int
+
+
+@dataclass(frozen=True)
+class Started:
+    labels: Labels
+    load_ms: float
+    first_call_ms: float
+    warmup_calls: int
+
+
+class Contestant:
+    def __init__(self, source: Source, tolerance: float) -> None:
+        self._snapshot = source.snapshot
+        self._tolerance = tolerance
+        engine = registry.get(source.engine)
+        inputs = source.snapshot.inputs(TIMED)
+        with refusal_is_unsupported("load"):
+            started = time.perf_counter()
+            self._loaded = engine.load(source)
+            self._load_ms = (time.perf_counter() - started) * 1e3
+        with refusal_is_unsupported("run"):
+            self._call = self._loaded.bind(inputs)
+            (self._first_call_ms,) = time_calls(self._call)
+        self._latest_ms = self._first_call_ms
+
+    def verify(self) -> Verified:
+        """Compare with eager on every probe but the export example."""
+        time_calls(self._call, _CALLS_BEFORE_PARITY - 1)
+        probes = [p for p in range(len(self._snapshot.behaviour.probes)) if p != EXAMPLE]
+        parity = sum(map(self._verify_probe, probes), Parity())
+        return Verified(parity, len(probes), self._loaded.labels, peak_rss_bytes())
+
+    def start(self, warmup_calls: int | None) -> Started:
+        samples = warm_up(self._call, warmup_calls)
+        self._latest_ms = min([self._latest_ms, *samples])
+        self._check("after warm-up")
+        gc.freeze()  # or a full collection would walk the runtime's own objects, mid-call
+        return Started(self._loaded.labels, self._load_ms, self._first_call_ms, len(samples))
+
+    def take_turn(self, calls: int, seconds: float) -> tuple[list[float], float]:
+        """Latencies in ms, and the CPU seconds that the turn used."""
+        cpu_before = time.process_time()
+        if self._latest_ms < _NO_NEED_TO_DROP_MS:
+            self._call()  # the others have had the caches and the cores since our last turn
+        samples = time_calls(self._call, calls, seconds)
+        return samples, time.process_time() - cpu_before
+
+    def finish(self) -> int:
+        """Check the answer once more, and give the peak memory."""
+        peak = peak_rss_bytes()
+        self._check("after timing")
+        return peak
+
+    def _check(self, when: str) -> None:
+        self._compare(TIMED, self._loaded.read(self._call()), f" {when}").require()
+
+    def _verify_probe(self, probe: int) -> Parity:
+        where = f" on the '{self._snapshot.behaviour.probes[probe]}' input"
+        try:
+            outputs = self._loaded.read(self._loaded.bind(self._snapshot.inputs(probe))())
+        except Exception as error:
+            return Parity(problem=f"raised{where}, which eager takes: {one_line(error)}")
+        return self._compare(probe, outputs, where)
+
+    def _compare(self, probe: int, outputs: Arrays, where: str) -> Parity:
+        scales = self._snapshot.behaviour.output_scales
+        return compare(self._snapshot.expected(probe), outputs, self._tolerance, scales, where)

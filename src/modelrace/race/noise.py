@@ -1,0 +1,59 @@
+"""Measuring what else the host was doing during a turn."""
+
+import time
+from dataclasses import dataclass
+
+import psutil
+
+from modelrace.runner.linux import allowed_cpus
+
+# The kernel reports CPU time in 10 ms steps. A shorter window can't show load, and a reading
+# can be out by about a step.
+MIN_WINDOW_S = 0.05
+_ROUNDING_S = 0.012
+_TOLERATED_CORES = 0.15
+_TOLERATED_SHARE_OF_SPARE_CORES = 0.25
+
+
+@dataclass(frozen=True)
+class Load:
+    wall_s: float
+    foreign_s: float
+    """CPU seconds used by other processes on the CPUs that we may run on."""
+    steal_s: float
+    """CPU seconds that the hypervisor gave to other machines."""
+
+    def excess_cores(self, spare_cores: int) -> float:
+        """Above 0, the turn was disturbed. Load matters less where there are cores to spare."""
+        tolerated = _TOLERATED_CORES + _TOLERATED_SHARE_OF_SPARE_CORES * spare_cores
+        rounding = _ROUNDING_S * max(1, spare_cores / 4)
+        return (self.foreign_s + self.steal_s - rounding) / self.wall_s - tolerated
+
+
+class LoadMeter:
+    """Starts measuring when it is made."""
+
+    def __init__(self) -> None:
+        self._cpus = allowed_cpus()
+        self._before = self._read()
+        self._started = time.monotonic()
+
+    def stop(self, own_cpu_s: float) -> Load:
+        time.sleep(max(0.0, self._started + MIN_WINDOW_S - time.monotonic()))
+        wall_s = time.monotonic() - self._started
+        busy_s, idle_s, steal_s = (b - a for a, b in zip(self._before, self._read(), strict=True))
+        # Busy time is sampled at each tick, and idle time is missing in some sandboxes. Real load
+        # shows in both.
+        used_s = min(busy_s, wall_s * len(self._cpus) - idle_s - steal_s)
+        return Load(wall_s, max(0.0, used_s - own_cpu_s), steal_s)
+
+    def _read(self) -> tuple[float, float, float]:
+        every = psutil.cpu_times(percpu=True)
+        # With CPUs offline or hidden by a container, positions no longer match CPU numbers.
+        ours = [every[cpu] for cpu in self._cpus] if self._cpus[-1] < len(every) else every
+
+        def total(*fields: str) -> float:
+            return float(sum(getattr(cpu, field, 0.0) for cpu in ours for field in fields))
+
+        busy = total("user", "nice", "system", "irq", "softirq")
+        return busy, total("idle", "iowait"), total("steal")

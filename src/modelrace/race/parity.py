@@ -1,0 +1,94 @@
+"""The one check that a contestant's answers are eager's."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelrace.errors import Mismatch
+
+
+@dataclass(frozen=True)
+class Parity:
+    max_abs_diff: float = 0.0
+    max_rel_diff: float = 0.0
+    """The largest difference as a share of its output's scale. The tolerance applies to this."""
+    total_abs_diff: float = 0.0
+    values: int = 0
+    """How many finite values were compared."""
+    problem: str | None = None
+
+    @property
+    def mean_abs_diff(self) -> float:
+        return self.total_abs_diff / self.values if self.values else 0.0
+
+    def __add__(self, other: "Parity") -> "Parity":
+        return Parity(
+            max(self.max_abs_diff, other.max_abs_diff),
+            max(self.max_rel_diff, other.max_rel_diff),
+            self.total_abs_diff + other.total_abs_diff,
+            self.values + other.values,
+            self.problem or other.problem,
+        )
+
+    def require(self) -> None:
+        if self.problem:
+            raise Mismatch(self.problem)
+
+
+def largest_magnitude(array: NDArray[Any]) -> float:
+    return float(np.abs(_wide(array)[np.isfinite(array)]).max(initial=0))
+
+
+def compare(
+    expected: Sequence[NDArray[Any]],
+    actual: Sequence[NDArray[Any]],
+    tolerance: float,
+    typical_scales: Sequence[float] = (),
+    where: str = "",
+) -> Parity:
+    """Compare every output.
+
+    An output's scale is its largest magnitude in `expected`, or its typical scale if that is
+    larger: a single value that happens to land near zero still carries the usual rounding error.
+    Integers and booleans must be equal, and NaN and infinities must be where eager has them.
+    """
+    if len(expected) != len(actual):
+        return Parity(problem=f"gave {len(actual)} outputs{where} where eager gave {len(expected)}")
+    parity = Parity()
+    for index, (want, got) in enumerate(zip(expected, actual, strict=True)):
+        typical = typical_scales[index] if index < len(typical_scales) else 0.0
+        scale = max(largest_magnitude(want), typical)
+        parity += _compare_one(want, got, scale, tolerance, f"output {index}{where}")
+    return parity
+
+
+def _compare_one(
+    want: NDArray[Any], got: NDArray[Any], scale: float, tolerance: float, name: str
+) -> Parity:
+    if want.shape != got.shape:
+        return Parity(problem=f"{name} has shape {got.shape} where eager's is {want.shape}")
+    finite = np.isfinite(want) & np.isfinite(got)
+    differences = np.abs(_wide(want[finite]) - _wide(got[finite]))
+    largest = float(differences.max(initial=0))
+    relative = largest / scale if scale else (math.inf if largest else 0.0)
+    problem = None
+    if (np.isnan(got) & ~np.isnan(want)).any():
+        problem = f"{name} has NaN where eager has none"
+    elif not np.array_equal(want[~finite], got[~finite], equal_nan=True):
+        problem = f"{name} has NaN or infinity in other places than eager's"
+    elif want.dtype.kind in "biu" and not np.array_equal(want, got):
+        problem = f"{name} differs from eager's in {int((want != got).sum())} of {want.size} values"
+    elif relative > tolerance:
+        problem = (
+            f"{name} is off by {largest:.2g}, which is {relative:.2g} of its scale "
+            f"(tolerance {tolerance:g})"
+        )
+    return Parity(largest, relative, float(differences.sum()), differences.size, problem)
+
+
+def _wide(array: NDArray[Any]) -> NDArray[Any]:
+    return array.astype(np.result_type(array.dtype, np.float64))

@@ -1,0 +1,66 @@
+"""How a race is divided into processes, rounds and heats."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+MIN_PROCESSES = 4
+_PROCESSES = 8
+_TURN_S = 0.06
+_MIN_ROUNDS = 2
+_ROUNDS_FOR_FIXED_RUNS = 8
+_MIN_PATIENCE_S = 10.0
+_USABLE_MEMORY = 0.8
+
+
+@dataclass(frozen=True)
+class Plan:
+    budget_s: float
+    """Seconds of timing for each contestant."""
+    runs: int | None = None
+    warmup: int | None = None
+
+    @property
+    def processes(self) -> int:
+        """Fresh processes for each contestant. A short race gets fewer, to save on start-ups."""
+        affordable = self.runs // 4 if self.runs else int(self.budget_s / 0.4)
+        return max(MIN_PROCESSES, min(_PROCESSES, affordable))
+
+    @property
+    def turn_s(self) -> float:
+        return 0.0 if self.runs else min(_TURN_S, self.budget_s / self.processes / _MIN_ROUNDS)
+
+    def calls_by_round(self, process: int) -> list[int] | None:
+        """With --runs, the calls in each of this process's turns."""
+        if not self.runs:
+            return None
+        calls = _split(self.runs, self.processes)[process]
+        return _split(calls, min(calls, _ROUNDS_FOR_FIXED_RUNS))
+
+    def is_enough(self, process: int, rounds: int, timed_s: float, contestants: int) -> bool:
+        """Whether one set of processes has raced enough."""
+        if calls := self.calls_by_round(process):
+            return rounds >= len(calls)
+        return rounds >= _MIN_ROUNDS and timed_s >= self.budget_s * contestants / self.processes
+
+    def patience_s(self, contestants: int) -> float:
+        """How long a race may spend repeating disturbed rounds before it is called noisy."""
+        return max(_MIN_PATIENCE_S, 0 if self.runs else 2 * self.budget_s * contestants)
+
+
+def heats(needs: Mapping[str, int], control: str | None, memory_bytes: int) -> list[list[str]]:
+    """Groups that fit in memory together. The control is in each, with at least one rival."""
+    shared = [control] if control in needs else []
+    room = memory_bytes * _USABLE_MEMORY - sum(needs[name] for name in shared)
+    groups: list[list[str]] = []
+    for name in sorted((name for name in needs if name != control), key=lambda n: -needs[n]):
+        fitting = (g for g in groups if sum(needs[member] for member in (*g, name)) <= room)
+        if group := next(fitting, None):
+            group.append(name)
+        else:
+            groups.append([name])
+    return [[*shared, *group] for group in groups or [[]]]
+
+
+def _split(total: int, parts: int) -> list[int]:
+    return [math.ceil((total - index) / parts) for index in range(parts)]

@@ -1,0 +1,50 @@
+"""What a race takes in and gives back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from modelrace.engines.base import Source
+from modelrace.errors import ModelraceError
+from modelrace.race.contestant import Started
+from modelrace.race.noise import Load
+from modelrace.runner.children import Runtime
+
+
+@dataclass(frozen=True)
+class Entrant:
+    id: str
+    source: Source
+    runtime: Runtime
+    log: Path
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Turn:
+    contestant: str
+    process: int
+    """Which of the contestant's fresh processes took it."""
+    round: int
+    """Turns with the same number were taken back to back."""
+    latencies_ms: tuple[float, ...]
+    load: Load
+    disturbed: bool
+    kept: bool = True
+
+
+@dataclass
+class RaceRecord:
+    turns: list[Turn] = field(default_factory=list)
+    starts: dict[str, list[Started]] = field(default_factory=dict)
+    peak_rss_bytes: dict[str, list[int]] = field(default_factory=dict)
+    errors: dict[str, ModelraceError] = field(default_factory=dict)
+    heats: int = 1
+
+    @property
+    def kept(self) -> list[Turn]:
+        """The turns that count: not repeated, and of a contestant that finished."""
+        return [turn for turn in self.turns if turn.kept and turn.contestant not in self.errors]
+
+    @property
+    def noisy(self) -> bool:
+        return any(turn.disturbed for turn in self.kept)

@@ -1,0 +1,82 @@
+"""From turns to latencies, speed-ups and ties. Pure functions."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from modelrace.race.plan import MIN_PROCESSES
+from modelrace.race.records import Turn
+
+# With fewer samples than these, a percentile is little more than the maximum.
+_SAMPLES_FOR_P90 = 64
+_SAMPLES_FOR_P99 = 662
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """An estimate with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def includes_one(self) -> bool:
+        return self.low <= 1 <= self.high
+
+
+@dataclass(frozen=True)
+class Latency:
+    samples: int
+    p50_ms: float
+    mean_ms: float
+    p90_ms: float | None
+    p99_ms: float | None
+
+
+def latency_of(turns: Sequence[Turn], contestant: str) -> Latency:
+    samples = np.concatenate([t.latencies_ms for t in turns if t.contestant == contestant])
+    p50, p90, p99 = map(float, np.percentile(samples, [50, 90, 99]))
+    return Latency(
+        samples=samples.size,
+        p50_ms=p50,
+        mean_ms=float(samples.mean()),
+        p90_ms=p90 if samples.size >= _SAMPLES_FOR_P90 else None,
+        p99_ms=p99 if samples.size >= _SAMPLES_FOR_P99 else None,
+    )
+
+
+def speedup(turns: Sequence[Turn], contestant: str, over: str, via: str) -> Ratio | None:
+    """How many times as fast `contestant` is as `over`. None without enough processes.
+
+    Pairing within a round cancels the host's drift. The interval is taken across processes,
+    because one process can be steadily a few percent off, however many samples it gives.
+    Two contestants from different heats never met, and are compared through `via`.
+    """
+    logs = _log_ratios(turns, contestant, over)
+    if not logs:
+        first, second = _log_ratios(turns, contestant, via), _log_ratios(turns, over, via)
+        logs = {process: first[process] - second[process] for process in first.keys() & second}
+    if len(logs) < MIN_PROCESSES:
+        return None
+    values = np.array(list(logs.values()))
+    centre = values.mean()
+    margin = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / math.sqrt(values.size)
+    return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin))
+
+
+def _log_ratios(turns: Sequence[Turn], contestant: str, over: str) -> dict[int, float]:
+    """For each process, the median over its rounds of log(over's time / contestant's time)."""
+    rounds: defaultdict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    for turn in turns:
+        if turn.contestant in (contestant, over):
+            rounds[turn.process, turn.round][turn.contestant] = float(np.median(turn.latencies_ms))
+    by_process = defaultdict(list)
+    for (process, _), medians in rounds.items():
+        if contestant in medians and over in medians:
+            by_process[process].append(math.log(medians[over] / medians[contestant]))
+    return {process: float(np.median(logs)) for process, logs in by_process.items()}

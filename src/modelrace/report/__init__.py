@@ -1,0 +1,1 @@
+"""Turning stored rows into what people read."""

@@ -1,0 +1,129 @@
+"""Results in a terminal."""
+
+import sys
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from modelrace.report import units
+from modelrace.report.verdict import races, verdict
+from modelrace.store.tables import Row
+
+_STYLES = {"ok": "green", "mismatch": "red", "failed": "red"}
+_METHODS = {"script": "scripted", "trace": "traced"}
+
+
+def console() -> Console:
+    """Users' text stays text, and nothing is wrapped or cut when the output is piped."""
+    width = None if sys.stdout.isatty() else 10_000
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def table(left: Sequence[str], right: Sequence[str] = ()) -> Table:
+    """An empty table: columns of words, then columns of figures."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in left:
+        grid.add_column(heading, overflow="fold")
+    for heading in right:
+        grid.add_column(heading, justify="right", overflow="fold")
+    return grid
+
+
+def describe_cost(row: Row) -> str:
+    parts = [units.plural(row["params"], "parameter")]
+    if row["macs"] is not None:
+        macs, flops = units.operations(row["macs"], "MAC"), units.operations(row["flops"], "FLOP")
+        return ", ".join([*parts, macs, flops])
+    if row["counted_macs"]:
+        parts.append(f"at least {units.operations(row['counted_macs'], 'MAC')}")
+    return f"{', '.join(parts)}; MACs not counted for {row['uncounted_ops']}"
+
+
+def print_results(rows: Sequence[Row]) -> None:
+    out = console()
+    for race in races(rows):
+        out.print(_title(race[0]), style="bold", soft_wrap=True)
+        if race[0]["params"] is not None:
+            out.print(describe_cost(race[0]), soft_wrap=True)
+        out.print()
+        out.print(_ranking(race))
+        out.print()
+        for row in race:
+            out.print(f"{row['engine']}: {_details(row, race)}", soft_wrap=True)
+        out.print()
+        out.print(verdict(race), style="bold", soft_wrap=True)
+        if race[0]["noisy"]:
+            out.print("Other work kept the CPUs busy. Stop it and run again.", soft_wrap=True)
+        out.print()
+
+
+def _title(row: Row) -> str:
+    parts = [row["model"] + (" (random weights)" if row["weights"] == "random" else "")]
+    if row["input_shapes"]:
+        parts.append(f"input {units.shapes(row['input_shapes'])}")
+    parts += [row["precision"], units.plural(row["threads"], "thread")]
+    return f"{', '.join(parts)} on {row['host']} ({row['cpu_model']})"
+
+
+def _ranking(race: Sequence[Row]) -> Table:
+    grid = table(
+        ["#", "engine", "status"],
+        ["p50 ms", "speed-up (95%)", "size", "load ms", "memory", "max diff"],
+    )
+    tie = sum(bool(row["tied_with_best"]) for row in race) > 1
+    for row in race:
+        difference = row["max_abs_diff"]
+        grid.add_row(
+            "1=" if tie and row["tied_with_best"] else str(row["rank"] or ""),
+            row["engine"],
+            Text(row["status"], _STYLES.get(row["status"], "yellow")),
+            units.figure(row["latency_p50_ms"]),
+            _speedup(row),
+            units.size(row["artifact_bytes"]),
+            units.figure(row["load_ms"]),
+            units.size(row["peak_rss_bytes"]),
+            units.NOT_MEASURED
+            if difference is None
+            else f"{difference:.1e}"
+            if difference
+            else "0",
+        )
+    return grid
+
+
+def _speedup(row: Row) -> str:
+    if row["speedup"] is None:
+        return units.NOT_MEASURED
+    if row["contestant_id"] == row["control_id"]:
+        return "control"
+    value, low, high = (units.ratio(row[f"speedup{end}"]) for end in ("", "_low", "_high"))
+    return f"{value}x ({low}-{high})"
+
+
+def _details(row: Row, race: Sequence[Row]) -> str:
+    if row["status"] != "ok":
+        return f"{row['status']}: {row['reason']}\n  log: {row['log_uri']}"
+    parts = []
+    if row["speedup"] is not None and row["contestant_id"] != row["control_id"]:
+        parts.append(f"latency {row['latency_change_pct']:+.0f}%")
+        if row["size_change_pct"] is not None:
+            parts.append(f"size {row['size_change_pct']:+.1f}%")
+    if row["gflops_per_s"]:
+        parts.append(units.figure(row["gflops_per_s"], "GFLOP/s"))
+    if row["weight_dtype"]:
+        parts.append(f"{row['weight_dtype']} weights")
+    if row["compute_precision"] != row["precision"]:
+        parts.append(f"computes in {row['compute_precision']}")
+    if any(other["threads"] != row["threads"] for other in race):
+        parts.append(f"ran on {units.plural(row['threads'], 'thread')}")
+    if row["export_method"] in _METHODS:
+        parts.append(_METHODS[row["export_method"]])
+    if row["delegated_share"] is not None:
+        parts.append(f"{row['delegated_share']:.0%} of operators delegated")
+    if row["compile_ms"] is not None:
+        compiled, imported = (units.figure(row[name], "ms") for name in ("compile_ms", "load_ms"))
+        parts.append(f"compiles in {compiled}, imports in {imported}")
+    return ", ".join(parts) or "ok"

@@ -1,0 +1,48 @@
+"""Figures as people read them. A figure that wasn't measured is a dash."""
+
+import json
+import math
+from collections.abc import Iterable
+
+NOT_MEASURED = "-"
+
+
+def figure(value: float | None, unit: str = "") -> str:
+    """Three significant digits, with no exponent."""
+    if value is None:
+        return NOT_MEASURED
+    decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value:.{decimals}f} {unit}".rstrip()
+
+
+def size(value: int | None) -> str:
+    if value is None:
+        return NOT_MEASURED
+    scale, prefix = _prefix(value, ("", "k", "M", "G"))
+    return f"{value} B" if scale == 1 else figure(value / scale, f"{prefix}B")
+
+
+def operations(value: int, unit: str) -> str:
+    scale, prefix = _prefix(value, ("", "k", "M", "G", "T"))
+    return f"{value / scale:.4g} {prefix}{unit}"
+
+
+def ratio(value: float) -> str:
+    return f"{value:.2f}" if value >= 0.1 else figure(value)
+
+
+def shape(sizes: Iterable[int]) -> str:
+    return "x".join(map(str, sizes)) or "scalar"
+
+
+def shapes(stored: str) -> str:
+    return " + ".join(map(shape, json.loads(stored)))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _prefix(value: int, prefixes: tuple[str, ...]) -> tuple[int, str]:
+    step = min(len(prefixes) - 1, (len(str(value)) - 1) // 3)
+    return 1000**step, prefixes[step]

@@ -1,0 +1,83 @@
+"""What a run's rows add up to: a line for each race, and an exit code."""
+
+from collections.abc import Sequence
+
+from modelrace.engines.registry import CONTROL
+from modelrace.report import units
+from modelrace.store.tables import Row
+
+
+def races(rows: Sequence[Row]) -> list[list[Row]]:
+    grouped: dict[str, list[Row]] = {}
+    for row in rows:
+        grouped.setdefault(row["race_id"], []).append(row)
+    return list(grouped.values())
+
+
+def verdict(race: Sequence[Row]) -> str:
+    ranked = sorted((row for row in race if row["status"] == "ok"), key=lambda row: row["rank"])
+    if not ranked:
+        return "No verdict: no contestant finished."
+    if ranked[0]["speedup"] is None:
+        return "No verdict: eager didn't finish, so there is nothing to measure against."
+    opening = "Provisional verdict (noisy host)" if ranked[0]["noisy"] else "Verdict"
+    return f"{opening}: {_advice(ranked, alone=len(race) == 1)}."
+
+
+def shortfalls(rows: Sequence[Row], named_engines: Sequence[str]) -> list[str]:
+    """Why a run exits with 1. Empty when it exits with 0."""
+    good = [row for row in rows if row["status"] == "ok"]
+    reasons = [
+        f"{row['engine']} {'failed' if row['status'] == 'failed' else 'gave wrong answers'}"
+        for row in rows
+        if row["status"] in ("failed", "mismatch")
+    ]
+    reasons += [
+        f"{engine} was asked for and has no ok row"
+        for engine in named_engines
+        if all(row["engine"] != engine for row in good)
+    ]
+    exported = {row["model"] for row in good if row["engine"] != CONTROL}
+    reasons += [
+        f"no export of {row['model']} is ok"
+        for row in rows
+        if row["engine"] != CONTROL and row["model"] not in exported
+    ]
+    return list(dict.fromkeys(reasons))
+
+
+def noise_summary(twins: Sequence[Row]) -> str:
+    """What a race of two identical contestants says about this host."""
+    twin = next(row for row in twins if row["contestant_id"] != row["control_id"])
+    if twin["speedup"] is None:
+        return f"No result: {next(row['reason'] for row in twins if row['reason'])}."
+    covers = twin["speedup_low"] <= 1 <= twin["speedup_high"]
+    return (
+        f"Two identical contestants ({twin['engine']} on {twin['model']}) came out "
+        f"{abs(twin['speedup'] - 1):.1%} apart. The 95% interval, {twin['speedup_low']:.3f} to "
+        f"{twin['speedup_high']:.3f}, {'includes' if covers else 'misses'} the true ratio of 1."
+        + (" Other work disturbed the race." if twin["noisy"] else "")
+    )
+
+
+def _advice(ranked: list[Row], alone: bool) -> str:
+    best = ranked[0]
+    tied = [row["engine"] for row in ranked if row["tied_with_best"]]
+    if len(ranked) == 1:
+        return "only eager was raced" if alone else "stay on eager; no export is ok"
+    if CONTROL in tied:
+        rivals = [engine for engine in tied if engine != CONTROL]
+        if not rivals:
+            return "stay on eager; every export is slower"
+        return f"stay on eager; {_listed(rivals)} only {'tie' if rivals[1:] else 'ties'} with it"
+    gain = (
+        f"{units.ratio(best['speedup'])}x as fast as eager "
+        f"({units.ratio(best['speedup_low'])} to {units.ratio(best['speedup_high'])})"
+    )
+    if len(tied) > 1:
+        return f"{_listed(tied)} tie for fastest; {best['engine']} is {gain}"
+    return f"ship {best['engine']}, {gain}"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,209 @@
+"""The one way to start a child process and call into it."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+from modelrace.errors import ChildFailed
+from modelrace.runner.environment import NO_TELEMETRY
+from modelrace.runner.launcher import NUMBER
+from modelrace.runner.protocol import Reply, Request
+
+# Importing a runtime is not the model's doing, so --timeout doesn't cover it.
+_START_TIMEOUT_S = 600
+_END_TIMEOUT_S = 30
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What a child has imported before its first request. Equal runtimes share a launcher."""
+
+    imports: tuple[str, ...]
+    variables: tuple[tuple[str, str], ...] = ()
+    copy: int = 0
+
+    def environ(self) -> dict[str, str]:
+        # A fixed hash seed keeps dict layouts, and so Python's overhead, alike in every process.
+        return {**os.environ, **NO_TELEMETRY, "PYTHONHASHSEED": "0", **dict(self.variables)}
+
+
+class _Launcher:
+    def __init__(self, runtime: Runtime) -> None:
+        self.control, theirs = socket.socketpair()
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
+        with theirs:
+            # -P: a file in the user's folder must not shadow a library.
+            module = ["-P", "-u", "-m", "modelrace.runner.launcher"]
+            self.process = subprocess.Popen(
+                [sys.executable, *module, str(theirs.fileno()), *runtime.imports],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=self._output,
+                pass_fds=[theirs.fileno()],
+                env=runtime.environ(),
+                start_new_session=True,  # it must outlive a signal to our group, to clean up
+            )
+
+    def pass_on_output(self, log: BinaryIO) -> None:
+        """Move what the imports printed into a child's log."""
+        printed = os.pread(self._output.fileno(), 1 << 20, 0)
+        self._output.truncate(0)
+        self._output.seek(0)
+        with contextlib.suppress(OSError):
+            log.write(printed)
+
+    def close(self) -> None:
+        self.control.close()
+        try:
+            self.process.wait(_END_TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        self._output.close()
+
+
+class _Launchers:
+    """The live launchers. They last as long as anyone holds them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._live: dict[Runtime, _Launcher] = {}
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep launchers between children, so that each runtime is imported only once."""
+        with self._lock:
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                while not self._holders and self._live:
+                    self._live.popitem()[1].close()
+
+    def get(self, runtime: Runtime) -> _Launcher:
+        with self._lock:
+            if runtime in self._live and self._live[runtime].process.poll() is not None:
+                self._live.pop(runtime).close()
+            if runtime not in self._live:
+                self._live[runtime] = _Launcher(runtime)
+            return self._live[runtime]
+
+
+launchers = _Launchers()
+
+
+class Child:
+    """A fresh process. It ends, with all that it started, on leaving the `with` block.
+
+    What it prints goes to `log`. A crash, an exit or silence for `timeout_s` is ChildFailed.
+    """
+
+    def __init__(self, runtime: Runtime, log: Path, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._ending: str | None = None
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(launchers.held())
+            self._start(runtime, log, stack)
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def call(self, target: str, *arguments: object) -> Any:
+        return self._ask(Request(target, arguments))
+
+    def hold(self, target: str, *arguments: object) -> None:
+        """Make an object in the child and keep it there, for `call(".method")`."""
+        self._ask(Request(target, arguments, hold=True))
+
+    def pause(self) -> None:
+        self._signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal(signal.SIGCONT)
+
+    def close(self) -> None:
+        with self._resources:
+            self._end()
+
+    def _start(self, runtime: Runtime, log: Path, stack: contextlib.ExitStack) -> None:
+        launcher = launchers.get(runtime)
+        self._lifeline, their_lifeline = socket.socketpair()
+        stack.enter_context(self._lifeline)
+        talk, their_talk = socket.socketpair()
+        self._connection = stack.enter_context(Connection(talk.detach()))
+        with log.open("ab", buffering=0) as output:
+            with their_lifeline, their_talk, contextlib.suppress(ConnectionError):
+                descriptors = [their_lifeline.fileno(), their_talk.fileno(), output.fileno()]
+                socket.send_fds(launcher.control, [b"+"], descriptors)
+            pid = self._read_number(_START_TIMEOUT_S)
+            launcher.pass_on_output(output)
+        if pid is None:
+            raise ChildFailed(f"the process died or hung importing {', '.join(runtime.imports)}")
+        self.pid = pid
+        with contextlib.suppress(OSError):  # the first request reports a child that is dead
+            self._connection.send((Path.cwd(), runtime.environ()))
+
+    def _ask(self, request: Request) -> Any:
+        try:
+            self._connection.send(request)
+            if not self._connection.poll(self._timeout_s):
+                self._end()
+                raise ChildFailed(f"timed out after {self._timeout_s:g} s (see --timeout)")
+            reply: Reply = self._connection.recv()
+        except (EOFError, OSError):
+            raise ChildFailed(self._end()) from None
+        if reply.error is not None:
+            raise reply.error
+        return reply.value
+
+    def _signal(self, number: signal.Signals) -> None:
+        if self._ending is None:  # until it is reaped, its id can't have been reused
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, number)
+
+    def _end(self) -> str:
+        """Have the launcher kill and reap the child, and say how it ended."""
+        if self._ending is None:
+            with contextlib.suppress(OSError):
+                self._lifeline.shutdown(socket.SHUT_WR)
+            code = self._read_number(_END_TIMEOUT_S)
+            if code is None:
+                self._signal(signal.SIGKILL)  # the launcher is gone, so the group is ours to end
+            self._ending = _describe_exit(code)
+        return self._ending
+
+    def _read_number(self, timeout_s: float) -> int | None:
+        self._lifeline.settimeout(timeout_s)
+        try:
+            data = self._lifeline.recv(NUMBER.size)
+        except OSError:
+            return None
+        return int(NUMBER.unpack(data)[0]) if len(data) == NUMBER.size else None
+
+
+def _describe_exit(code: int | None) -> str:
+    if code is None:
+        return "the process was killed together with its launcher"
+    if code >= 0:
+        return f"the process exited with code {code}"
+    if code == -signal.SIGKILL:
+        return "the process was killed (SIGKILL), perhaps for lack of memory"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"the process crashed with {names.get(-code, f'signal {-code}')}"

@@ -1,0 +1,61 @@
+"""The software that a result was measured with."""
+
+import importlib.metadata
+import platform
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from modelrace.digests import key_of
+
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "OPENVINO_TELEMETRY_OPTOUT": "1",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+}
+
+_HEADLINE_PACKAGES = ("modelrace", "torch", "torchvision", "timm", "numpy", "prefect")
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    packages: dict[str, str]
+
+    @classmethod
+    def current(cls) -> "Environment":
+        packages: dict[str, str] = {}
+        for distribution in importlib.metadata.distributions():
+            metadata = distribution.metadata
+            if "Name" in metadata:  # a half-removed package has no metadata
+                packages.setdefault(_normalised(metadata["Name"]), metadata["Version"])
+        return cls(platform.python_version(), dict(sorted(packages.items())))
+
+    @property
+    def id(self) -> str:
+        return key_of([self.python, self.packages])
+
+    def version_of(self, package: str) -> str | None:
+        return self.packages.get(_normalised(package))
+
+    def versions(self, *packages: str) -> dict[str, str]:
+        """Python, the libraries that every result depends on, and those named."""
+        found = {name: self.version_of(name) for name in (*_HEADLINE_PACKAGES, *packages)}
+        return {"python": self.python} | {name: v for name, v in found.items() if v}
+
+
+def git_commit(folder: Path) -> str | None:
+    """The commit checked out in a folder, ending in -dirty when tracked files differ from it."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.strip() or None
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -1,0 +1,34 @@
+"""What this machine has to offer a race."""
+
+import platform
+
+import psutil
+
+from modelrace.runner import linux
+
+
+def available_cores() -> int:
+    """The cores that can really be used at once: CPU affinity, capped by any cgroup quota."""
+    cores = len(linux.allowed_cpus())
+    quota = linux.cpu_quota()
+    return cores if quota is None else max(1, min(cores, int(quota)))
+
+
+def available_memory_bytes() -> int:
+    free = psutil.virtual_memory().available
+    headroom = linux.memory_headroom_bytes()
+    return free if headroom is None else min(free, headroom)
+
+
+def cpu_model() -> str:
+    return linux.cpu_info().get("model name") or platform.processor() or platform.machine()
+
+
+def cpu_identity() -> dict[str, str]:
+    """What compiled code may depend on. Cloud CPUs share a name across instruction sets."""
+    info = linux.cpu_info()
+    return {
+        "model": cpu_model(),
+        "architecture": platform.machine(),
+        "features": info.get("flags") or info.get("Features", ""),
+    }

@@ -1,0 +1,127 @@
+"""A process that imports a runtime once, then forks children on request.
+
+It runs no model, so each child starts with no thread pool, cache or allocation of another's.
+It is also the children's keeper: when the coordinator's end of a socket closes, for whatever
+reason, it kills the process groups that depended on it.
+"""
+
+import contextlib
+import faulthandler
+import importlib
+import os
+import resource
+import select
+import signal
+import socket
+import struct
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from modelrace.runner import linux, protocol
+
+NUMBER = struct.Struct("q")
+
+
+def main(control: socket.socket, modules: list[str]) -> None:
+    _import_unless_abandoned(control, modules)
+    resident = linux.resident_file_ranges()
+    children: dict[socket.socket, int] = {}
+    try:
+        while True:
+            for ready in select.select([control, *children], [], [])[0]:
+                if ready is not control:
+                    _send(ready, _end(children.pop(ready)))
+                    ready.close()
+                    continue
+                message, descriptors, _, _ = socket.recv_fds(control, 1, 3)
+                if not message:
+                    return
+                lifeline = socket.socket(fileno=descriptors[0])
+                talk, log = descriptors[1:]
+                pid = os.fork()
+                if pid == 0:
+                    for inherited in (control, lifeline, *children):
+                        inherited.close()
+                    _be_child(talk, log, resident)
+                with contextlib.suppress(OSError):
+                    os.setpgid(pid, pid)
+                children[lifeline] = pid
+                os.close(talk)
+                os.close(log)
+                _send(lifeline, pid)
+    finally:
+        for pid in children.values():
+            _end(pid)
+
+
+def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None:
+    coordinator = os.getppid()
+    imported = threading.Event()
+
+    def watch() -> None:
+        hangup = select.poll()
+        hangup.register(control, select.POLLHUP)
+        while not imported.wait(0.1):
+            if hangup.poll(0) or os.getppid() != coordinator:
+                os._exit(0)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except Exception:
+            traceback.print_exc()  # the child meets the same error, and reports it
+    imported.set()
+    watcher.join()
+
+
+def _be_child(talk: int, log: int, resident: list[tuple[int, int]]) -> NoReturn:
+    code = 1
+    try:
+        linux.die_with_parent()
+        os.setpgid(0, 0)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        faulthandler.enable()
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        linux.make_resident(resident)
+        connection = Connection(talk)
+        # If the model's own subprocesses kept this open, a crash would look like a hang.
+        os.set_inheritable(talk, False)
+        os.register_at_fork(after_in_child=connection.close)
+        folder, variables = connection.recv()
+        os.chdir(folder)
+        os.environ.update(variables)
+        protocol.serve(connection)
+        code = 0
+    except SystemExit as stop:
+        code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        traceback.print_exc()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(code)
+
+
+def _end(pid: int) -> int:
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+    os.kill(pid, signal.SIGKILL)  # the model may have left its group
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def _send(lifeline: socket.socket, number: int) -> None:
+    with contextlib.suppress(OSError):
+        lifeline.sendall(NUMBER.pack(number))
+
+
+if __name__ == "__main__":
+    try:
+        main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    except Exception:
+        traceback.print_exc()
+    os._exit(0)  # a runtime's exit handlers take seconds and have nothing to save

@@ -1,0 +1,56 @@
+"""What passes between the coordinator and a child, and the child's side of it."""
+
+import pkgutil
+import sys
+import traceback
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any
+
+from modelrace.errors import ChildFailed, ModelraceError, one_line
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call to make. `target` is "module:name", or ".method" of the object being held."""
+
+    target: str
+    arguments: tuple[Any, ...]
+    hold: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    value: Any = None
+    error: ModelraceError | None = None
+
+
+def serve(connection: Connection) -> None:
+    """Answer requests until the coordinator hangs up."""
+    held = None
+    while True:
+        try:
+            request: Request = connection.recv()
+        except EOFError:
+            return
+        try:
+            if request.target.startswith("."):
+                value = getattr(held, request.target[1:])(*request.arguments)
+            else:
+                value = pkgutil.resolve_name(request.target)(*request.arguments)
+            if request.hold:
+                held, value = value, None
+            reply = Reply(value)
+        except Exception as error:
+            _log(traceback.format_exc())
+            # Only our own errors cross: unpickling a runtime's would import that runtime.
+            ours = isinstance(error, ModelraceError)
+            reply = Reply(error=error if ours else ChildFailed(one_line(error)))  # type: ignore[arg-type]
+        connection.send(reply)
+
+
+def _log(text: str) -> None:
+    try:
+        sys.stderr.write(text)
+    except OSError:
+        return  # a full disk must not hide the error that it caused

@@ -1,0 +1,55 @@
+"""The one way to write a file, and the wording of a disk's refusal."""
+
+import contextlib
+import errno
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from modelrace.errors import StoreError
+
+_NEARLY_FULL_BYTES = 1 << 16
+_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the whole file or none of it."""
+    # Parquet readers pass over names that start with a dot.
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _FULL_ERRORS:
+            raise _disk_full(folder) from error
+        raise StoreError(f"Can't write to {folder}: {error.strerror or error}.") from error
+
+
+def require_room(folder: Path, complaint: str = "") -> None:
+    """Blame the disk if it is full. Runtimes report that in obscure ways, or not at all."""
+    said_so = any(os.strerror(code) in complaint for code in _FULL_ERRORS)
+    if said_so or shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES:
+        raise _disk_full(folder)
+
+
+def _disk_full(folder: Path) -> StoreError:
+    mount = next(parent for parent in (folder, *folder.parents) if parent.is_mount())
+    return StoreError(
+        f"The disk at {mount} is full (no space left on device). Free some space or choose "
+        "another --store; earlier results are intact."
+    )

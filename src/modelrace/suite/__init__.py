@@ -1,0 +1,1 @@
+"""What to run: validated, and free of side effects."""

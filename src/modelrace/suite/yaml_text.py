@@ -1,0 +1,67 @@
+"""YAML as people save it, with clear errors and bounded work."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from modelrace.errors import BadInput
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 20_000
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"Can't read {path}: {error.strerror}.") from error
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{path} is larger than 1 MiB, the limit for a suite.")
+    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    try:
+        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
+    # Text pasted from a web page has these for spaces, and YAML would take them for letters.
+    return parse_yaml(text.replace("\N{NO-BREAK SPACE}", " "), str(path))
+
+
+def parse_yaml(text: str, origin: str) -> Any:
+    try:
+        loader = yaml.SafeLoader(text)
+        root = loader.get_single_node()
+        if root is None:
+            return None
+        _check(root, origin)
+        return loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = ", ".join(part for part in (error.context, error.problem) if part)
+        raise BadInput(f"{origin}{line}: not valid YAML ({problem}).") from error
+    except BadInput:
+        raise
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise BadInput(f"{origin}: not valid YAML ({str(error).splitlines()[0]}).") from error
+
+
+def _check(root: yaml.Node, origin: str) -> None:
+    """Refuse a repeated key, which YAML would let win silently, and runaway aliases."""
+    pending, seen = [root], 1
+    while pending:
+        node = pending.pop()
+        children = node.value if isinstance(node, yaml.SequenceNode) else []
+        if isinstance(node, yaml.MappingNode):
+            children = [part for pair in node.value for part in pair]
+            keys = set()
+            for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+                if key.value in keys:
+                    line = key.start_mark.line + 1
+                    raise BadInput(f"{origin}, line {line}: '{key.value}' is given twice.")
+                keys.add(key.value)
+        seen += len(children)
+        if seen > MAX_VALUES:
+            raise BadInput(f"{origin} holds over {MAX_VALUES:,} values once aliases are expanded.")
+        pending += children

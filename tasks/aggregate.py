@@ -1,0 +1,57 @@
+"""aggregate: store a race's results, and the raw measurements behind them."""
+
+import numpy as np
+import pyarrow as pa
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from modelrace.errors import StoreError
+from modelrace.store.tables import Row, to_table, write_table
+from modelrace.tasks.benchmark import Raced
+from modelrace.tasks.records import Run
+from modelrace.tasks.rows import contestant_id, result_rows
+
+
+@task(task_run_name="aggregate", cache_policy=NO_CACHE, persist_result=False)
+def aggregate(run: Run, raced: Raced, number: int) -> list[Row]:
+    race_id = f"{run.id}-{number:04d}"
+    ids = {"run_id": run.id, "race_id": race_id}
+    snapshot = raced.entries[0].prepared.snapshot
+    modules = [ids | cost.row() for cost in snapshot.modules] if snapshot else []
+    turns = to_table("turns", [ids | row for row in _turn_rows(raced, race_id)])
+    results = to_table("results", result_rows(run, raced, race_id))
+    rows: list[Row] = results.to_pylist()
+    try:
+        write_table(run.store, "modules", race_id, to_table("modules", modules))
+        write_table(run.store, "turns", race_id, turns)
+        write_table(run.store, "samples", race_id, _samples(raced, turns))
+        # Last, so that a result is never there without its samples.
+        write_table(run.store, "results", race_id, results)
+    except StoreError as error:
+        error.unsaved_rows = rows
+        raise
+    return rows
+
+
+def _turn_rows(raced: Raced, race_id: str) -> list[Row]:
+    return [
+        {
+            "contestant_id": contestant_id(race_id, turn.contestant),
+            "process": turn.process,
+            "round": turn.round,
+            "kept": turn.kept and turn.contestant not in raced.record.errors,
+            "disturbed": turn.disturbed,
+            "samples": len(turn.latencies_ms),
+            "wall_s": turn.load.wall_s,
+            "foreign_cpu_s": turn.load.foreign_s,
+            "steal_s": turn.load.steal_s,
+        }
+        for turn in raced.record.turns
+    ]
+
+
+def _samples(raced: Raced, turns: pa.Table) -> pa.Table:
+    latencies_ms = [ms for turn in raced.record.turns for ms in turn.latencies_ms]
+    repeated = np.repeat(np.arange(len(turns)), turns["samples"].to_numpy())
+    shared = turns.select(["run_id", "race_id", "contestant_id", "process", "round", "kept"])
+    return shared.take(repeated).append_column("latency_ms", pa.array(latencies_ms, pa.float64()))

@@ -1,0 +1,43 @@
+"""benchmark: race the contestants that were proved right."""
+
+import platform
+from dataclasses import dataclass
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from modelrace.race.plan import Plan
+from modelrace.race.records import Entrant, RaceRecord
+from modelrace.race.turns import run_race
+from modelrace.runner import lock
+from modelrace.runner.host import cpu_model
+from modelrace.tasks.records import Entry, Run
+
+
+@dataclass(frozen=True)
+class Raced:
+    """One race on one host. The first entry is the control."""
+
+    entries: list[Entry]
+    threads: int
+    record: RaceRecord
+    host: str
+    cpu_model: str
+
+
+@task(task_run_name="benchmark", cache_policy=NO_CACHE, persist_result=False)
+def benchmark(run: Run, entries: list[Entry], threads: int) -> Raced:
+    entrants = [
+        Entrant(e.name, e.source(threads), e.runtime, e.log, e.verified.peak_rss_bytes)
+        for e in entries
+        if e.ok and e.verified
+    ]
+    suite, record = run.suite, RaceRecord()
+    if entrants:
+        plan = Plan(suite.budget, suite.runs, suite.warmup)
+        with lock.timing():
+            record = run_race(entrants, entries[0].name, plan, suite.tolerance, suite.timeout)
+    entries = [
+        e.stopped_by(record.errors[e.name]) if e.name in record.errors else e for e in entries
+    ]
+    return Raced(entries, threads, record, platform.node(), cpu_model())

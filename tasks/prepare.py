@@ -1,0 +1,45 @@
+"""prepare: resolve a model once, into the snapshot that every later child loads."""
+
+import dataclasses
+from pathlib import Path
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from modelrace.digests import file_digest
+from modelrace.errors import ChildFailed
+from modelrace.models.snapshot import CODE_FILE, Snapshot
+from modelrace.progress import progress
+from modelrace.runner import lock
+from modelrace.runner.children import Runtime
+from modelrace.runner.host import available_cores
+from modelrace.store import artifacts
+from modelrace.store.files import require_room
+from modelrace.suite.targets import Case
+from modelrace.tasks.records import Prepared, Run
+
+
+@task(task_run_name="prepare {case}", cache_policy=NO_CACHE, persist_result=False)
+def prepare(run: Run, case: Case, number: int) -> Prepared:
+    """The model is built on every run: only that shows whether anything about it has changed."""
+    progress.info("prepare: %s", case)
+    log = run.store.log_file(run.id, f"{number}-prepare")
+    with lock.working(), run.store.scratch() as draft:
+        try:
+            with run.child(Runtime(case.target.imports), log) as child:
+                job = "modelrace.models.prepare:write_snapshot"
+                snapshot: Snapshot = child.call(job, case, draft, available_cores())
+        except ChildFailed as error:
+            require_room(run.store.root, str(error))
+            return Prepared(case, number, log, failure=str(error))
+
+        def move_draft(folder: Path) -> artifacts.Facts:
+            for file in draft.iterdir():
+                file.rename(folder / file.name)
+            return {"weights": snapshot.weights, "revision": snapshot.revision}
+
+        # The code file also records where the user's files are, which the fingerprint leaves out.
+        made_from = {"model": snapshot.fingerprint, "code": file_digest(draft / CODE_FILE)}
+        artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
+    snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
+    return Prepared(case, number, log, snapshot, artifact)

@@ -1,0 +1,108 @@
+"""What tasks hand to one another."""
+
+import dataclasses
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from modelrace.engines import registry
+from modelrace.engines.base import Exported, Source
+from modelrace.errors import Mismatch, ModelraceError, StoreError, Unsupported
+from modelrace.models.snapshot import Snapshot
+from modelrace.progress import progress
+from modelrace.race.contestant import Verified
+from modelrace.runner.children import Child, Runtime
+from modelrace.runner.environment import Environment
+from modelrace.store.artifacts import Artifact
+from modelrace.store.layout import Store
+from modelrace.store.tables import create_tables
+from modelrace.suite.spec import Suite
+from modelrace.suite.targets import Case
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    started_at: datetime
+    suite: Suite
+    store: Store
+    environment: Environment
+
+    @classmethod
+    def begin(cls, suite: Suite, store: Store) -> "Run":
+        store.create()
+        create_tables(store)
+        environment = Environment.current()
+        store.save_environment(environment.id, environment.python, environment.packages)
+        now = datetime.now(UTC)
+        # Ids sort by time.
+        run_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03d}{secrets.token_hex(3)}"
+        return cls(run_id, now, suite, store, environment)
+
+    def child(self, runtime: Runtime, log: Path) -> Child:
+        return Child(runtime, log, self.suite.timeout)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A case after `prepare`: its snapshot, or the reason that it has none."""
+
+    case: Case
+    number: int
+    log: Path
+    snapshot: Snapshot | None = None
+    artifact: Artifact | None = None
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One contestant on its way through the tasks. Once it is not ok, they pass it along."""
+
+    name: str
+    engine: str
+    prepared: Prepared
+    log: Path
+    status: str = "ok"
+    reason: str | None = None
+    artifact: Artifact | None = None
+    exported: Exported | None = None
+    compiled: Artifact | None = None
+    compile_ms: float | None = None
+    verified: Verified | None = None
+    launcher_copy: int = 0
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def runtime(self) -> Runtime:
+        runtime = registry.get(self.engine).runtime(self.prepared.snapshot)
+        return dataclasses.replace(runtime, copy=self.launcher_copy)
+
+    def source(self, threads: int) -> Source:
+        assert self.prepared.snapshot and self.artifact
+        compiled = self.compiled.folder if self.compiled else None
+        return Source(self.engine, self.prepared.snapshot, self.artifact.folder, threads, compiled)
+
+    def stopped(self, status: str, reason: str) -> "Entry":
+        progress.info("%s: %s", self.name, status)
+        try:
+            with self.log.open("a") as log:
+                log.write(f"{status}: {reason}\n")
+        except OSError as error:
+            progress.warning("can't write %s: %s", self.log, error.strerror)
+        return dataclasses.replace(self, status=status, reason=reason)
+
+    def stopped_by(self, error: ModelraceError) -> "Entry":
+        """Turn a contestant's error into its status. A store's error ends the whole run."""
+        if isinstance(error, StoreError):
+            raise error
+        status = "failed"
+        if isinstance(error, Mismatch):
+            status = "mismatch"
+        elif isinstance(error, Unsupported) and self.engine != registry.CONTROL:
+            status = "unsupported"
+        return self.stopped(status, str(error))
