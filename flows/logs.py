@@ -29,7 +29,9 @@ def run_log(run: Run) -> Iterator[None]:
             handler.close()
 
 
-def _log_warning(message: object, category: type, filename: str, lineno: int, *_: object) -> None:
+def _log_warning(
+    message: object, category: type, filename: str, lineno: int, *_: object, **__: object
+) -> None:
     logging.getLogger("py.warnings").warning(
         "%s:%d: %s: %s", filename, lineno, category.__name__, message
     )

@@ -19,8 +19,6 @@ from prefect.client.orchestration import get_client
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import (
-    PREFECT_API_URL,
-    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY,
     get_current_settings,
     temporary_settings,
 )
@@ -43,8 +41,7 @@ def prefect_api(meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
             _require_answer(url)
         else:
             url = stack.enter_context(_embedded_server(meanwhile))
-        settings = {PREFECT_API_URL: url, PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: False}
-        with temporary_settings(settings):
+        with temporary_settings({"api.url": url, "cloud.enable_orchestration_telemetry": False}):
             yield
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from pathlib import Path
+from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -26,7 +27,7 @@ def compile_cache(run: Run, entry: Entry, threads: int) -> Entry:
     source = entry.source(threads)
     compile_ms = None  # stays so on a cache hit: a timing is never reused
 
-    def in_fresh_process(job: str, *arguments: object) -> object:
+    def in_fresh_process(job: str, *arguments: object) -> Any:
         with run.child(entry.runtime, entry.log) as child:
             return child.call(f"modelrace.engines.jobs:{job}", *arguments)
 

@@ -11,7 +11,7 @@ from modelrace.engines.base import Exported, Source
 from modelrace.errors import Mismatch, ModelraceError, StoreError, Unsupported
 from modelrace.models.snapshot import Snapshot
 from modelrace.progress import progress
-from modelrace.race.contestant import Verified
+from modelrace.race.records import Verified
 from modelrace.runner.children import Child, Runtime
 from modelrace.runner.environment import Environment
 from modelrace.store.artifacts import Artifact

@@ -7,7 +7,7 @@ from prefect.cache_policies import NO_CACHE
 
 from modelrace.errors import ModelraceError
 from modelrace.progress import progress
-from modelrace.race.contestant import Verified
+from modelrace.race.records import Verified
 from modelrace.runner import lock
 from modelrace.tasks.records import Entry, Run
 

@@ -57,7 +57,7 @@ _FREE_NAMES = re.compile(
 
 class _MacCounter(TorchDispatchMode):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.running = [""]
         self.macs: Counter[str] = Counter({"": 0})
         self.uncounted: defaultdict[str, set[str]] = defaultdict(set)

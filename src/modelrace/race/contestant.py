@@ -2,37 +2,22 @@
 
 import gc
 import time
-from dataclasses import dataclass
 
 from modelrace.engines import registry
-from modelrace.engines.base import Labels, Source
+from modelrace.engines.base import Source
 from modelrace.engines.jobs import refusal_is_unsupported
 from modelrace.errors import one_line
 from modelrace.models.snapshot import EXAMPLE, TIMED, Arrays
 from modelrace.race.parity import Parity, compare
+from modelrace.race.records import Started, Verified
 from modelrace.race.timing import time_calls, warm_up
 from modelrace.runner.linux import peak_rss_bytes
 
 # TorchScript profiles its first calls, and only then switches to the graph that it keeps.
 _CALLS_BEFORE_PARITY = 3
+_LEAD_IN_S = 0.002
 # A call this long refills the caches within a sliver of its own time.
-_NO_NEED_TO_DROP_MS = 500.0
-
-
-@dataclass(frozen=True)
-class Verified:
-    parity: Parity
-    inputs: int
-    labels: Labels
-    peak_rss_bytes: int
-
-
-@dataclass(frozen=True)
-class Started:
-    labels: Labels
-    load_ms: float
-    first_call_ms: float
-    warmup_calls: int
+_NO_LEAD_IN_MS = 500.0
 
 
 class Contestant:
@@ -48,7 +33,8 @@ class Contestant:
         with refusal_is_unsupported("run"):
             self._call = self._loaded.bind(inputs)
             (self._first_call_ms,) = time_calls(self._call)
-        self._latest_ms = self._first_call_ms
+        self._warm_ms = self._first_call_ms
+        self._cpu_s = 0.0
 
     def verify(self) -> Verified:
         """Compare with eager on every probe but the export example."""
@@ -59,18 +45,21 @@ class Contestant:
 
     def start(self, warmup_calls: int | None) -> Started:
         samples = warm_up(self._call, warmup_calls)
-        self._latest_ms = min([self._latest_ms, *samples])
+        self._warm_ms = min([self._warm_ms, *samples])
         self._check("after warm-up")
         gc.freeze()  # or a full collection would walk the runtime's own objects, mid-call
-        return Started(self._loaded.labels, self._load_ms, self._first_call_ms, len(samples))
+        self._cpu_s = time.process_time()
+        labels = self._loaded.labels
+        return Started(labels, self._load_ms, self._first_call_ms, len(samples), self._warm_ms)
 
     def take_turn(self, calls: int, seconds: float) -> tuple[list[float], float]:
-        """Latencies in ms, and the CPU seconds that the turn used."""
-        cpu_before = time.process_time()
-        if self._latest_ms < _NO_NEED_TO_DROP_MS:
-            self._call()  # the others have had the caches and the cores since our last turn
+        """Latencies in ms, and the CPU seconds used since the last turn."""
+        if self._warm_ms < _NO_LEAD_IN_MS:
+            # The others have had the caches and the cores since our last turn.
+            time_calls(self._call, 1, _LEAD_IN_S)
         samples = time_calls(self._call, calls, seconds)
-        return samples, time.process_time() - cpu_before
+        before, self._cpu_s = self._cpu_s, time.process_time()
+        return samples, self._cpu_s - before
 
     def finish(self) -> int:
         """Check the answer once more, and give the peak memory."""

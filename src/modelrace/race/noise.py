@@ -7,9 +7,9 @@ import psutil
 
 from modelrace.runner.linux import allowed_cpus
 
-# The kernel reports CPU time in 10 ms steps. A shorter window can't show load, and a reading
-# can be out by about a step.
-MIN_WINDOW_S = 0.05
+# The kernel reports CPU time in 10 ms steps, so a reading can be out by about a step, and a
+# window much shorter than this can't show load.
+WINDOW_S = 0.1
 _ROUNDING_S = 0.012
 _TOLERATED_CORES = 0.15
 _TOLERATED_SHARE_OF_SPARE_CORES = 0.25
@@ -18,16 +18,18 @@ _TOLERATED_SHARE_OF_SPARE_CORES = 0.25
 @dataclass(frozen=True)
 class Load:
     wall_s: float
+    contestants_s: float
+    """CPU seconds used by the contestants."""
     foreign_s: float
     """CPU seconds used by other processes on the CPUs that we may run on."""
     steal_s: float
     """CPU seconds that the hypervisor gave to other machines."""
 
-    def excess_cores(self, spare_cores: int) -> float:
-        """Above 0, the turn was disturbed. Load matters less where there are cores to spare."""
-        tolerated = _TOLERATED_CORES + _TOLERATED_SHARE_OF_SPARE_CORES * spare_cores
-        rounding = _ROUNDING_S * max(1, spare_cores / 4)
-        return (self.foreign_s + self.steal_s - rounding) / self.wall_s - tolerated
+    def disturbs(self, spare_cores: int) -> bool:
+        """Load matters less where the race leaves cores to spare."""
+        tolerated_cores = _TOLERATED_CORES + _TOLERATED_SHARE_OF_SPARE_CORES * spare_cores
+        excess_s = self.foreign_s + self.steal_s - tolerated_cores * self.wall_s
+        return self.wall_s >= WINDOW_S / 2 and excess_s > _ROUNDING_S * max(1, spare_cores / 4)
 
 
 class LoadMeter:
@@ -37,15 +39,20 @@ class LoadMeter:
         self._cpus = allowed_cpus()
         self._before = self._read()
         self._started = time.monotonic()
+        self._refereeing_before = time.thread_time()
 
-    def stop(self, own_cpu_s: float) -> Load:
-        time.sleep(max(0.0, self._started + MIN_WINDOW_S - time.monotonic()))
-        wall_s = time.monotonic() - self._started
+    @property
+    def elapsed_s(self) -> float:
+        return time.monotonic() - self._started
+
+    def stop(self, contestants_cpu_s: float) -> Load:
+        wall_s = self.elapsed_s
+        own_cpu_s = contestants_cpu_s + time.thread_time() - self._refereeing_before
         busy_s, idle_s, steal_s = (b - a for a, b in zip(self._before, self._read(), strict=True))
         # Busy time is sampled at each tick, and idle time is missing in some sandboxes. Real load
         # shows in both.
         used_s = min(busy_s, wall_s * len(self._cpus) - idle_s - steal_s)
-        return Load(wall_s, max(0.0, used_s - own_cpu_s), steal_s)
+        return Load(wall_s, contestants_cpu_s, max(0.0, used_s - own_cpu_s), steal_s)
 
     def _read(self) -> tuple[float, float, float]:
         every = psutil.cpu_times(percpu=True)

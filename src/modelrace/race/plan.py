@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 MIN_PROCESSES = 4
 _PROCESSES = 8
-_TURN_S = 0.06
+_SHORTEST_TURN_S = 0.006
+_LONGEST_TURN_S = 0.05
+_CALLS_IN_A_TURN = 8
 _MIN_ROUNDS = 2
 _ROUNDS_FOR_FIXED_RUNS = 8
 _MIN_PATIENCE_S = 10.0
@@ -26,9 +28,12 @@ class Plan:
         affordable = self.runs // 4 if self.runs else int(self.budget_s / 0.4)
         return max(MIN_PROCESSES, min(_PROCESSES, affordable))
 
-    @property
-    def turn_s(self) -> float:
-        return 0.0 if self.runs else min(_TURN_S, self.budget_s / self.processes / _MIN_ROUNDS)
+    def turn_s(self, slowest_ms: float) -> float:
+        """As short as gives a few calls. A shared host changes speed many times a second, and
+        pairing cancels only what lasts for a whole round."""
+        if self.runs:
+            return 0.0
+        return min(_LONGEST_TURN_S, max(_SHORTEST_TURN_S, _CALLS_IN_A_TURN * slowest_ms / 1e3))
 
     def calls_by_round(self, process: int) -> list[int] | None:
         """With --runs, the calls in each of this process's turns."""
@@ -48,7 +53,7 @@ class Plan:
         return max(_MIN_PATIENCE_S, 0 if self.runs else 2 * self.budget_s * contestants)
 
 
-def heats(needs: Mapping[str, int], control: str | None, memory_bytes: int) -> list[list[str]]:
+def heats(needs: Mapping[str, int], control: str, memory_bytes: int) -> list[list[str]]:
     """Groups that fit in memory together. The control is in each, with at least one rival."""
     shared = [control] if control in needs else []
     room = memory_bytes * _USABLE_MEMORY - sum(needs[name] for name in shared)

@@ -3,11 +3,29 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from modelrace.engines.base import Source
+from modelrace.engines.base import Labels, Source
 from modelrace.errors import ModelraceError
-from modelrace.race.contestant import Started
 from modelrace.race.noise import Load
+from modelrace.race.parity import Parity
 from modelrace.runner.children import Runtime
+
+
+@dataclass(frozen=True)
+class Verified:
+    parity: Parity
+    inputs: int
+    labels: Labels
+    peak_rss_bytes: int
+
+
+@dataclass(frozen=True)
+class Started:
+    labels: Labels
+    load_ms: float
+    first_call_ms: float
+    warmup_calls: int
+    warm_ms: float
+    """The fastest call so far."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +46,7 @@ class Turn:
     """Turns with the same number were taken back to back."""
     latencies_ms: tuple[float, ...]
     load: Load
-    disturbed: bool
+    disturbed: bool = False
     kept: bool = True
 
 

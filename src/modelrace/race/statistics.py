@@ -14,6 +14,9 @@ from modelrace.race.records import Turn
 # With fewer samples than these, a percentile is little more than the maximum.
 _SAMPLES_FOR_P90 = 64
 _SAMPLES_FOR_P99 = 662
+# A contestant's processes are forked from one launcher and share its memory layout. That shifts
+# them all alike, so their spread can't show it. docs/method.md has the measurement.
+SHARED_LAYOUT_SD = 0.005
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,12 @@ def speedup(turns: Sequence[Turn], contestant: str, over: str, via: str) -> Rati
         logs = {process: first[process] - second[process] for process in first.keys() & second}
     if len(logs) < MIN_PROCESSES:
         return None
+    if contestant == over:
+        return Ratio(1.0, 1.0, 1.0)
     values = np.array(list(logs.values()))
     centre = values.mean()
-    margin = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / math.sqrt(values.size)
+    spread = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / math.sqrt(values.size)
+    margin = math.hypot(spread, 1.96 * SHARED_LAYOUT_SD)
     return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin))
 
 

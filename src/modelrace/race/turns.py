@@ -1,21 +1,20 @@
 """The interleaved race: short turns in random order, with everyone else stopped."""
 
 import contextlib
-import dataclasses
 import itertools
 import random
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from modelrace.errors import ModelraceError, StoreError
 from modelrace.progress import progress
-from modelrace.race.noise import LoadMeter
+from modelrace.race.noise import WINDOW_S, LoadMeter
 from modelrace.race.plan import Plan, heats
 from modelrace.race.records import Entrant, RaceRecord, Turn
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_memory_bytes
 from modelrace.runner.linux import allowed_cpus
-
-Round = list[Turn]
 
 
 def run_race(
@@ -73,29 +72,43 @@ class _Race:
         self.record.starts.setdefault(entrant.id, []).append(started)
 
     def _run_rounds(self, process: int) -> None:
-        calls = self._plan.calls_by_round(process)
-        kept, timed_s = 0, 0.0
-        while self._live and not self._plan.is_enough(process, kept, timed_s, len(self._live)):
-            turns = self._run_round(process, calls[kept] if calls else 1)
-            if self._patience_s > 0 and any(turn.disturbed for turn in turns):
-                self._patience_s -= sum(turn.load.wall_s for turn in turns)
-                turns = [dataclasses.replace(turn, kept=False) for turn in turns]
-            else:
-                kept += 1
-                timed_s += sum(sum(turn.latencies_ms) for turn in turns) / 1e3
-            self.record.turns += turns
+        """Rounds are judged a stretch at a time, since one may be too short to show any load."""
+        rounds, timed_s = 0, 0.0
 
-    def _run_round(self, process: int, calls: int) -> Round:
+        def unfinished() -> bool:
+            racing = len(self._live)
+            return racing > 0 and not self._plan.is_enough(process, rounds, timed_s, racing)
+
+        while unfinished():
+            meter, before = LoadMeter(), (rounds, timed_s)
+            turns: list[Turn] = []
+            while meter.elapsed_s < WINDOW_S and unfinished():
+                latest = self._run_round(process, rounds)
+                rounds += 1
+                timed_s += sum(sum(turn.latencies_ms) for turn in latest) / 1e3
+                turns += latest
+            time.sleep(max(0.0, WINDOW_S - meter.elapsed_s))
+            load = meter.stop(sum(turn.load.contestants_s for turn in turns))
+            loads = (load, *(turn.load for turn in turns))
+            disturbed = any(each.disturbs(self._spare_cores) for each in loads)
+            repeat = disturbed and self._patience_s > 0
+            if repeat:
+                self._patience_s -= load.wall_s
+                rounds, timed_s = before
+            self.record.turns += [replace(t, disturbed=disturbed, kept=not repeat) for t in turns]
+
+    def _run_round(self, process: int, index: int) -> list[Turn]:
+        fixed = self._plan.calls_by_round(process)
+        calls = fixed[index] if fixed else 1
+        seconds = self._plan.turn_s(max(self.record.starts[n][-1].warm_ms for n in self._live))
         number, turns = next(self._round_numbers), []
         for name, child in random.sample(list(self._live.items()), len(self._live)):
             with self._out_on_error(name):
                 meter = LoadMeter()
                 child.resume()
-                latencies_ms, cpu_s = child.call(".take_turn", calls, self._plan.turn_s)
+                latencies_ms, cpu_s = child.call(".take_turn", calls, seconds)
                 child.pause()
-                load = meter.stop(cpu_s)
-                disturbed = load.excess_cores(self._spare_cores) > 0
-                turns.append(Turn(name, process, number, tuple(latencies_ms), load, disturbed))
+                turns.append(Turn(name, process, number, tuple(latencies_ms), meter.stop(cpu_s)))
         return turns
 
     @contextlib.contextmanager

@@ -9,11 +9,12 @@ from modelrace.store.tables import Row
 
 def module_rows(inspection: Inspection, top: int | None) -> list[Row]:
     """The whole model, then its modules in order, or the `top` slowest innermost ones."""
-    shared = {"model": inspection.name, "threads": inspection.threads}
-    whole, *modules = (
-        shared | cost.row() | {"latency_ms": inspection.latency_ms.get(cost.name)}
+    shared: Row = {"model": inspection.name, "threads": inspection.threads}
+    rows: list[Row] = [
+        {**shared, **cost.row(), "latency_ms": inspection.latency_ms.get(cost.name)}
         for cost in inspection.modules
-    )
+    ]
+    whole, *modules = rows
     if top is not None:
         parents = {row["module"].rpartition(".")[0] for row in modules}
         innermost = (row for row in modules if row["module"] not in parents)
