@@ -17,6 +17,7 @@ from typing import IO
 import httpx
 from prefect.client.orchestration import get_client
 from prefect.events.worker import EventsWorker
+from prefect.exceptions import PrefectException
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import (
     get_current_settings,
@@ -26,6 +27,7 @@ from prefect.settings import (
 from modelrace.errors import ModelraceError, one_line
 from modelrace.progress import progress
 from modelrace.runner.environment import NO_TELEMETRY
+from modelrace.store.files import require_room
 
 _START_TIMEOUT_S = 300
 _STOP_TIMEOUT_S = 10
@@ -36,13 +38,20 @@ def prefect_api(meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Flows can run inside this block. `meanwhile` runs while the server is starting."""
     with contextlib.ExitStack() as stack:
         url = get_current_settings().api.url
+        embedded = not url
         if url:
             meanwhile()
             _require_answer(url)
         else:
             url = stack.enter_context(_embedded_server(meanwhile))
         with temporary_settings({"api.url": url, "cloud.enable_orchestration_telemetry": False}):
-            yield
+            try:
+                yield
+            except (httpx.HTTPError, PrefectException) as error:
+                # Its database often shares the store's disk, and then fills up with it.
+                if embedded:
+                    require_room(get_current_settings().home)
+                raise ModelraceError(f"Prefect's API failed: {one_line(error)}") from error
 
 
 def _require_answer(url: str) -> None:
@@ -58,6 +67,10 @@ def _require_answer(url: str) -> None:
 
 @contextlib.contextmanager
 def _embedded_server(meanwhile: Callable[[], None]) -> Iterator[str]:
+    # Prefect's client would send even loopback requests to a configured proxy.
+    bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+    if not {"*", "127.0.0.1"} & set(bypassed.split(",")):
+        os.environ["no_proxy"] = f"{bypassed},127.0.0.1".lstrip(",")
     settings = get_current_settings().to_environment_variables(exclude_unset=True)
     with tempfile.TemporaryFile() as output:
         with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -98,6 +111,7 @@ def _wait_until_up(url: str, process: "subprocess.Popen[bytes]", output: IO[byte
             time.sleep(0.1)
         else:
             return
+    require_room(get_current_settings().home)
     output.seek(0)
     lines = output.read().decode(errors="replace").splitlines()
     cause = next((line for line in reversed(lines) if "Error" in line), "it gave no reason")

@@ -17,7 +17,7 @@ def aggregate(run: Run, raced: Raced, number: int) -> list[Row]:
     race_id = f"{run.id}-{number:04d}"
     ids = {"run_id": run.id, "race_id": race_id}
     snapshot = raced.entries[0].prepared.snapshot
-    modules = [ids | cost.row() for cost in snapshot.modules] if snapshot else []
+    modules = [ids | row for row in snapshot.module_rows()] if snapshot else []
     turns = to_table("turns", [ids | row for row in _turn_rows(raced, race_id)])
     results = to_table("results", result_rows(run, raced, race_id))
     rows: list[Row] = results.to_pylist()
@@ -45,6 +45,7 @@ def _turn_rows(raced: Raced, race_id: str) -> list[Row]:
             "wall_s": turn.load.wall_s,
             "foreign_cpu_s": turn.load.foreign_s,
             "steal_s": turn.load.steal_s,
+            "throttled_s": turn.load.throttled_s,
         }
         for turn in raced.record.turns
     ]

@@ -19,6 +19,7 @@ from modelrace.runner import lock
 from modelrace.runner.children import Runtime
 from modelrace.runner.environment import Environment
 from modelrace.store import artifacts
+from modelrace.store.files import require_room
 from modelrace.tasks.records import Entry, Prepared, Run
 
 
@@ -61,6 +62,8 @@ def _export(run: Run, prepared: Prepared, engine: str) -> Entry:
             made_from = export_key(engine, snapshot.fingerprint, run.environment)
             artifact = artifacts.obtain(run.store, engine, made_from, build)
     except ModelraceError as error:
+        # A runtime may delete what it couldn't finish writing, and leave the disk looking fine.
+        require_room(run.store.root, needed_bytes=(snapshot.folder / WEIGHTS_FILE).stat().st_size)
         return entry.stopped_by(error)
     if artifact.cached:
         progress.info("%s: cached", step)

@@ -8,7 +8,7 @@ from prefect.cache_policies import NO_CACHE
 
 from modelrace.digests import file_digest
 from modelrace.errors import ChildFailed
-from modelrace.models.snapshot import CODE_FILE, Snapshot
+from modelrace.models.snapshot import CODE_FILE, MODULES_FILE, Snapshot
 from modelrace.progress import progress
 from modelrace.runner import lock
 from modelrace.runner.children import Runtime
@@ -38,8 +38,9 @@ def prepare(run: Run, case: Case, number: int) -> Prepared:
                 file.rename(folder / file.name)
             return {"weights": snapshot.weights, "revision": snapshot.revision}
 
-        # The code file also records where the user's files are, which the fingerprint leaves out.
-        made_from = {"model": snapshot.fingerprint, "code": file_digest(draft / CODE_FILE)}
+        # These also hold what no export depends on, such as where the user's files are.
+        files = {name: file_digest(draft / name) for name in (CODE_FILE, MODULES_FILE)}
+        made_from = {"model": snapshot.fingerprint, **files}
         artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
     snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
     return Prepared(case, number, log, snapshot, artifact)

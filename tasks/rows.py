@@ -69,6 +69,7 @@ def _model_columns(prepared: Prepared) -> Row:
     return row | {
         **snapshot.total.columns(),
         "weights": snapshot.weights,
+        "cast_from": snapshot.cast_from,
         "model_revision": snapshot.revision,
         "code_digest": snapshot.code_digest,
         "weights_digest": snapshot.weights_digest,

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from modelrace.race.parity import compare
 
 _SAMPLE_FILE = "sample-outputs.npz"
 _REIMPORT_TOLERANCE = 1e-6
+_OUT_OF_MEMORY = re.compile("(can.?t|cannot|failed to) allocate|bad_alloc|out of memory", re.I)
 
 
 @contextlib.contextmanager
@@ -26,7 +28,7 @@ def refusal_is_unsupported(step: str) -> Iterator[None]:
     except (ModelraceError, MemoryError, ImportError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno:
+        if (isinstance(error, OSError) and error.errno) or _OUT_OF_MEMORY.search(str(error)):
             raise
         raise Unsupported(f"can't {step}: {one_line(error)}") from error
 

@@ -7,12 +7,14 @@ that has no formula, and isn't known to be free of them, is reported by name and
 import contextlib
 import math
 import re
+import traceback
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import nn
+from torch._ops import HigherOrderOperator
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
@@ -55,12 +57,23 @@ _FREE_NAMES = re.compile(
 )
 
 
+Stack = tuple[str, ...]
+
+
 class _MacCounter(TorchDispatchMode):
+    """Books each operator to the stack of modules that is running."""
+
+    supports_higher_order_operators = True
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # shielding the counter from dynamo would import it, which takes 2 s
+
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.running = [""]
-        self.macs: Counter[str] = Counter({"": 0})
-        self.uncounted: defaultdict[str, set[str]] = defaultdict(set)
+        self.running: Stack = ("",)
+        self.macs: Counter[Stack] = Counter({self.running: 0})
+        self.uncounted: defaultdict[Stack, set[str]] = defaultdict(set)
         self.macs_by_dtype: Counter[str] = Counter()
 
     def __torch_dispatch__(
@@ -68,6 +81,9 @@ class _MacCounter(TorchDispatchMode):
     ) -> Any:
         kwargs = kwargs or {}
         result = func(*args, **kwargs)
+        if isinstance(func, HigherOrderOperator):  # such as torch.cond, whose inside is hidden
+            self.uncounted[self.running].add(func.name())
+            return result
         name = func.overloadpacket.__name__
         built_in = func.namespace == "aten"
         if built_in and name in _MAC_FORMULAS:
@@ -78,26 +94,31 @@ class _MacCounter(TorchDispatchMode):
         elif func.namespace not in ("prim", "profiler") and not (
             built_in and (func.is_view or _FREE_TAGS & {*func.tags} or _FREE_NAMES.fullmatch(name))
         ):
-            for module in self._enclosing():
-                self.uncounted[module].add(f"{func.namespace}.{name}")
+            self.uncounted[self.running].add(f"{func.namespace}.{name}")
         return result
 
     def enter(self, name: str) -> None:
-        self.running.append(name)
-        self._credit(0)
+        self.running += (name,)
+        self.macs[self.running] += 0
+
+    def leave(self, _: str) -> None:
+        self.running = self.running[:-1]
+
+    def by_module(self) -> tuple[Counter[str], defaultdict[str, set[str]]]:
+        """Each stack counts for its modules, and for containers of theirs that are never called."""
+        called = {stack[-1] for stack in self.macs}
+        macs: Counter[str] = Counter()
+        uncounted: defaultdict[str, set[str]] = defaultdict(set)
+        for stack, count in self.macs.items():
+            parents = {name[: dot.start()] for name in stack for dot in re.finditer(r"\.", name)}
+            for name in {*stack} | (parents - called):
+                macs[name] += count
+                uncounted[name] |= self.uncounted[stack]
+        return macs, uncounted
 
     def _add(self, macs: int, args: tuple[Any, ...]) -> None:
         self.macs_by_dtype[dtype_name(args[0].dtype)] += macs
-        self._credit(macs)
-
-    def _credit(self, macs: int) -> None:
-        for module in self._enclosing():
-            self.macs[module] += macs
-
-    def _enclosing(self) -> set[str]:
-        """The running module and its parents, containers such as ModuleList included."""
-        parts = self.running[-1].split(".")
-        return {".".join(parts[:end]) for end in range(len(parts) + 1)}
+        self.macs[self.running] += macs
 
 
 def count_costs(
@@ -110,18 +131,23 @@ def count_costs(
     fast_path = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)
     try:
-        hooks = hooked(model, names, counter.enter, lambda _: counter.running.pop())
-        with hooks, torch.no_grad(), counter:
+        with hooked(model, names, counter.enter, counter.leave), torch.no_grad(), counter:
             model(*inputs)
+    except Exception:
+        # The model runs without the counter, so it can still race.
+        traceback.print_exc()
+        counter = _MacCounter()
+        counter.uncounted[counter.running].add("any operator: the model can't run under a counter")
     finally:
         torch.backends.mha.set_fastpath_enabled(fast_path)
+    macs, uncounted = counter.by_module()
     costs = tuple(
         ModuleCost(
             name=name,
             kind=type(module).__name__,
             params=sum(parameter.numel() for parameter in module.parameters()),
-            counted_macs=counter.macs.get(name),
-            uncounted_ops=tuple(sorted(counter.uncounted[name])),
+            counted_macs=macs.get(name),
+            uncounted_ops=tuple(sorted(uncounted[name])),
         )
         for name, module in model.named_modules()
     )

@@ -1,18 +1,25 @@
 """Resolving a model into a snapshot."""
 
-import hashlib
+import json
 import sys
 from pathlib import Path
 
 import torch
-from torch import nn
 
 from modelrace.digests import file_digest, key_of
 from modelrace.models import sources
 from modelrace.models.adapter import as_tensors, main_dtype
 from modelrace.models.costs import count_costs
-from modelrace.models.probes import Probe, input_shapes, run_probes
-from modelrace.models.snapshot import CODE_FILE, EXAMPLE, WEIGHTS_FILE, Snapshot, write_probe
+from modelrace.models.fingerprint import settings_digest
+from modelrace.models.probes import input_shapes, run_probes
+from modelrace.models.snapshot import (
+    CODE_FILE,
+    EXAMPLE,
+    MODULES_FILE,
+    WEIGHTS_FILE,
+    Snapshot,
+    write_probe,
+)
 from modelrace.models.user_code import UserCode
 from modelrace.models.weights import save_weights
 from modelrace.suite.targets import Case
@@ -37,7 +44,9 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
     save_weights(model, folder)
     code.save(folder / CODE_FILE)
     weights_digest = file_digest(folder / WEIGHTS_FILE)
-    parts = [case.target.label, code.digest(), weights_digest, _structure(model), _answers(probes)]
+    (folder / MODULES_FILE).write_text(json.dumps([cost.row() for cost in modules]))
+    arrays = [array for probe in probes for array in (*probe.inputs, *probe.outputs)]
+    parts = [case.target.label, code.digest(), weights_digest, settings_digest(model, code, arrays)]
     return Snapshot(
         folder=folder,
         case=case,
@@ -48,37 +57,8 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
         revision=built.revision,
         imports=imports,
         weight_dtype=main_dtype(model.parameters()),
+        cast_from=built.cast_from,
         compute_precision=compute_precision,
         behaviour=behaviour,
-        modules=modules,
+        total=modules[0],
     )
-
-
-def _structure(model: nn.Module) -> list[object]:
-    """Each module's class and plain settings, which a factory may have read from anywhere."""
-    return [
-        (
-            name,
-            type(module).__qualname__,
-            {k: repr(v) for k, v in vars(module).items() if _plain(v)},
-        )
-        for name, module in model.named_modules()
-    ]
-
-
-def _plain(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_plain, value))
-    if isinstance(value, dict):
-        return _plain(list(value.items()))
-    return isinstance(value, bool | int | float | str | None)
-
-
-def _answers(probes: list[Probe]) -> str:
-    """Whatever else shapes the model shows in what it answers."""
-    digest = hashlib.sha256()
-    for probe in probes:
-        for array in (*probe.inputs, *probe.outputs):
-            digest.update(f"{array.dtype}{array.shape}".encode())
-            digest.update(array.tobytes())
-    return digest.hexdigest()

@@ -14,7 +14,7 @@ from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, dtype_name, named_outputs, output_arrays
 from modelrace.models.snapshot import EXAMPLE, Arrays, Behaviour, TensorSpec
 from modelrace.models.sources import blame
-from modelrace.race.parity import largest_magnitude
+from modelrace.race.parity import scale_of
 from modelrace.suite.targets import Case
 
 Shapes = tuple[tuple[int, ...], ...]
@@ -54,7 +54,7 @@ def run_probes(model: nn.Module, case: Case, shapes: Shapes) -> tuple[list[Probe
     if not named:
         raise BadInput(f"{case.name} returns no tensor, so there is nothing to compare.")
     magnitudes = [
-        [largest_magnitude(probe.outputs[index]) for probe in probes if index < len(probe.outputs)]
+        [scale_of(probe.outputs[index]) for probe in probes if index < len(probe.outputs)]
         for index in range(max(len(probe.outputs) for probe in probes))
     ]
     return probes, Behaviour(
@@ -111,7 +111,7 @@ def _probe(model: nn.Module, case: Case, index: int, kind: str, shapes: Shapes) 
 def _alike(first: Arrays, second: Arrays, tolerance: float) -> bool:
     return len(first) == len(second) and all(
         a.shape == b.shape
-        and np.allclose(a, b, rtol=0, atol=tolerance * largest_magnitude(b), equal_nan=True)
+        and np.allclose(a, b, rtol=0, atol=tolerance * scale_of(b), equal_nan=True)
         for a, b in zip(first, second, strict=True)
     )
 

@@ -1,5 +1,6 @@
 """A model resolved once: all that later steps know of it. This module needs no torch."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ Arrays = list[NDArray[Any]]
 
 WEIGHTS_FILE = "weights.safetensors"
 CODE_FILE = "code.json"
+MODULES_FILE = "modules.json"
+"""Each module's cost. It is a file because Prefect limits a flow's parameters to 512 kB."""
 EXAMPLE = 0
 """The probe that exports are made from. It never counts as proof."""
 TIMED = 1
@@ -84,17 +87,19 @@ class Snapshot:
     revision: str | None
     imports: tuple[str, ...]
     weight_dtype: str | None
+    cast_from: str | None
+    """The type of the weights as they came, if they had to be made fp32."""
     compute_precision: str
     behaviour: Behaviour
-    modules: tuple[ModuleCost, ...]
-
-    @property
-    def total(self) -> ModuleCost:
-        return self.modules[0]
+    total: ModuleCost
 
     @property
     def uses_torchvision_ops(self) -> bool:
         return any(op.startswith("torchvision.") for op in self.total.uncounted_ops)
+
+    def module_rows(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = json.loads((self.folder / MODULES_FILE).read_text())
+        return rows
 
     def inputs(self, probe: int) -> Arrays:
         return read_arrays(self.folder / f"inputs-{probe}.npz")

@@ -1,6 +1,7 @@
 """Building a model from a target: timm, torchvision, a built-in or the user's own file."""
 
 import contextlib
+import dataclasses
 import inspect
 import pkgutil
 import random
@@ -13,8 +14,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
+from torch.utils._pytree import tree_leaves
 
 from modelrace.errors import BadInput, ChildFailed, ModelraceError, one_line, unknown_name
+from modelrace.models.adapter import main_dtype
 from modelrace.models.user_code import UserCode
 from modelrace.suite.targets import BUILTINS, Case
 
@@ -25,6 +28,7 @@ class Built:
     weights: str
     input_shape: tuple[int, ...] | None = None
     revision: str | None = None
+    cast_from: str | None = None
 
 
 def check(case: Case) -> None:
@@ -41,10 +45,17 @@ def build(case: Case, code: UserCode, fetch_weights: bool) -> Built:
     np.random.seed(0)
     torch.manual_seed(0)
     built = _locate(case, code)(fetch_weights)
+    built = dataclasses.replace(built, model=_uncompiled(built.model))
     built.model.eval()
     built.model.cpu()
-    dtypes = {weight.dtype for weight in built.model.parameters() if weight.is_floating_point()}
-    if dtypes and torch.float32 not in dtypes:
+    state = tree_leaves(dict(built.model.state_dict(keep_vars=True)))
+    if any(isinstance(value, torch.Tensor) and value.is_quantized for value in state):
+        raise BadInput(
+            f"{case.name} is already quantised. Races are in fp32: give the float model."
+        )
+    floats = [weight for weight in built.model.parameters() if weight.is_floating_point()]
+    if floats and all(weight.dtype != torch.float32 for weight in floats):
+        built = dataclasses.replace(built, cast_from=main_dtype(floats))
         built.model.float()
     # Training scripts often lower this, and on recent CPUs that turns fp32 into bf16.
     torch.set_float32_matmul_precision("highest")
@@ -60,6 +71,17 @@ def blame(error: BaseException, file: Path | None) -> str:
         if file and Path(frame.filename).parent == file.parent
     ]
     return one_line(error) + "".join(places[-1:])
+
+
+def _uncompiled(module: nn.Module) -> nn.Module:
+    """Undo torch.compile, or the control would be inductor under eager's name."""
+    module = getattr(module, "_orig_mod", module)
+    if getattr(module, "_compiled_call_impl", None):
+        module._compiled_call_impl = None
+    for name, child in list(module.named_children()):
+        if (plain := _uncompiled(child)) is not child:
+            setattr(module, name, plain)
+    return module
 
 
 def _locate(case: Case, code: UserCode) -> Callable[[bool], Built]:

@@ -5,6 +5,8 @@ take another path, so the trace itself is watched: any value derived from an inp
 the graph for Python has been frozen. Reading a shape is harmless, since shapes are static.
 """
 
+import enum
+import gc
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -28,43 +30,76 @@ _READS_SHAPE = {
     *("zeros_like", "ones_like", "empty_like", "full_like"),
     *("new_zeros", "new_ones", "new_empty", "new_full"),
 }
-_TAKES_ONLY_TYPE_FROM_SECOND = {"to", "type_as"}
+_TAKES_SIZES = {
+    *("narrow", "split", "topk", "view", "reshape", "expand", "repeat", "tile", "pad"),
+    *("repeat_interleave", "interpolate", "new_zeros", "new_ones", "new_empty", "new_full"),
+}
+_MADE_FROM_SIZES = {"arange", "linspace", "zeros", "ones", "empty", "full", "eye"}
 _SHAPE_FOLLOWS_VALUES = {
     *("nonzero", "argwhere", "masked_select", "unique", "unique_consecutive", "bincount", "nms")
 }
 _LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parent)
 
 
+class _Follows(enum.IntEnum):
+    """How much of a tensor depends on the input's values."""
+
+    NOTHING = 0
+    VALUES = 1
+    SHAPE_TOO = 2
+
+
 class _Watch(TorchFunctionMode):
     def __init__(self, inputs: tuple[torch.Tensor, ...]) -> None:
         super().__init__()
         self.frozen_at: str | None = None
-        # Keyed by storage, so that a write through a view marks the whole tensor. The value says
-        # whether the shape, too, follows the input's values.
-        self._derived = WeakIdKeyDictionary()
-        self._mark(inputs, ragged=False)
+        # Keyed by storage, so that a write through a view marks the whole tensor.
+        self._marks = WeakIdKeyDictionary()
+        existing = [item for item in gc.get_objects() if type(item) in (torch.Tensor, nn.Parameter)]
+        self._mark(existing, _Follows.NOTHING)
+        self._mark(inputs, _Follows.VALUES)
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> Any:
-        result = func(*args, **(kwargs or {}))
         name = _name_of(func)
-        operands = args[:1] if name in _TAKES_ONLY_TYPE_FROM_SECOND else (args, kwargs)
-        derived = [t for t in _tensors(operands) if t.untyped_storage() in self._derived]
-        ragged = any(self._derived[tensor.untyped_storage()] for tensor in derived)
-        if not derived or (name in _READS_SHAPE and not ragged):
-            return result
-        if name in _READS_VALUES or (ragged and name in ("__len__", "__iter__", "unbind")):
+        # These take only a type and a device from their other tensor.
+        operands = {"to": args[:1], "type_as": args[:1], "new_tensor": args[1:]}.get(name, args)
+        follows = self._follows((operands, kwargs))
+        if self._sets_a_shape(name, args, kwargs):
+            follows = _Follows.SHAPE_TOO
+        elif name in _READS_SHAPE and follows == _Follows.VALUES:
+            follows = _Follows.NOTHING
+        counts = name in ("__len__", "__iter__", "unbind")
+        if (follows and name in _READS_VALUES) or (follows == _Follows.SHAPE_TOO and counts):
             self.frozen_at = self.frozen_at or _caller()
-        masked = name == "__getitem__" and any(t.dtype == torch.bool for t in _tensors(args[1:]))
-        found = name in _SHAPE_FOLLOWS_VALUES or (name == "where" and len(args) == 1 and not kwargs)
-        self._mark(args[0] if name == "__setitem__" else result, ragged or masked or found)
+        result = func(*args, **(kwargs or {}))
+        if name == "__setitem__":
+            self._mark(args[0], min(follows, _Follows.VALUES))
+        else:
+            self._mark(result, follows)
         return result
 
-    def _mark(self, value: object, ragged: bool) -> None:
+    def _sets_a_shape(self, name: str, args: tuple[Any, ...], kwargs: Any) -> bool:
+        if name == "__getitem__":
+            parts = args[1] if isinstance(args[1], tuple) else args[1:]
+            bounds = [(p.start, p.stop, p.step) for p in parts if isinstance(p, slice)]
+            masks = [t for t in _tensors(parts) if t.dtype in (torch.bool, torch.uint8)]
+            return bool(self._follows((bounds, masks)))
+        if name in _TAKES_SIZES:
+            return bool(self._follows((args[1:], kwargs)))
+        finds = name in _SHAPE_FOLLOWS_VALUES or (name == "where" and len(args) == 1 and not kwargs)
+        return (finds or name in _MADE_FROM_SIZES) and bool(self._follows((args, kwargs)))
+
+    def _follows(self, value: object) -> _Follows:
+        # A tensor that wasn't seen being made came out of scripted code, and could be anything.
+        marks = (self._marks.get(t.untyped_storage(), _Follows.SHAPE_TOO) for t in _tensors(value))
+        return max(marks, default=_Follows.NOTHING)
+
+    def _mark(self, value: object, follows: _Follows) -> None:
         for tensor in _tensors(value):
             storage = tensor.untyped_storage()
-            self._derived[storage] = ragged or self._derived.get(storage, False)
+            self._marks[storage] = max(follows, self._marks.get(storage, follows))
 
 
 class _Watched(nn.Module):

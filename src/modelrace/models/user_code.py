@@ -58,6 +58,7 @@ class UserCode(MetaPathFinder):
         if not parts or not all(map(str.isidentifier, parts)) or _is_taken(parts[0], root):
             name = "modelrace_user_model"
         sys.path[:0] = dict.fromkeys([str(root), str(file.parent)])
+        sys.argv = [str(file)]  # for files that parse their arguments as they are imported
         sys.meta_path.insert(0, self)
         self._record(name, str(file))
         return importlib.import_module(name)
@@ -75,6 +76,9 @@ class UserCode(MetaPathFinder):
         module = self._modules[fullname]
         loader = _TextLoader(fullname, module["path"], module["text"])
         return importlib.util.spec_from_file_location(fullname, module["path"], loader=loader)
+
+    def module_names(self) -> list[str]:
+        return sorted(self._modules)
 
     def digest(self) -> str:
         return key_of({name: module["text"] for name, module in self._modules.items()})

@@ -17,7 +17,7 @@ def distinct_state(model: nn.Module) -> dict[str, torch.Tensor]:
     """The state dict's plain tensors, with tied weights under their first name only."""
     state: dict[int, tuple[str, torch.Tensor]] = {}
     for name, value in model.state_dict(keep_vars=True).items():
-        if isinstance(value, torch.Tensor) and not value.is_quantized:
+        if isinstance(value, torch.Tensor):
             state.setdefault(id(value), (name, value.detach()))
     return dict(state.values())
 

@@ -1,6 +1,5 @@
 """The one check that a contestant's answers are eager's."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelrace.errors import Mismatch
+
+_SMALLEST_SENTINEL = 9e3
+_SENTINEL_GAP = 100
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,19 @@ class Parity:
             raise Mismatch(self.problem)
 
 
-def largest_magnitude(array: NDArray[Any]) -> float:
-    return float(np.abs(_wide(array)[np.isfinite(array)]).max(initial=0))
+def scale_of(array: NDArray[Any]) -> float:
+    """The largest finite magnitude, leaving out stand-ins for infinity.
+
+    A mask that fills in -1e9 would otherwise excuse any error in the values beside it.
+    """
+    magnitudes = np.abs(_wide(array)[np.isfinite(array)])
+    scale = magnitudes.max(initial=0)
+    while scale >= _SMALLEST_SENTINEL:
+        below = magnitudes[magnitudes < scale / 3].max(initial=0)
+        if not 0 < below < scale / _SENTINEL_GAP:
+            break
+        scale = below
+    return float(scale)
 
 
 def compare(
@@ -52,8 +65,8 @@ def compare(
 ) -> Parity:
     """Compare every output.
 
-    An output's scale is its largest magnitude in `expected`, or its typical scale if that is
-    larger: a single value that happens to land near zero still carries the usual rounding error.
+    An output's scale is that of `expected`, or its typical scale if that is larger:
+    a single value that happens to land near zero still carries the usual rounding error.
     Integers and booleans must be equal, and NaN and infinities must be where eager has them.
     """
     if len(expected) != len(actual):
@@ -61,7 +74,7 @@ def compare(
     parity = Parity()
     for index, (want, got) in enumerate(zip(expected, actual, strict=True)):
         typical = typical_scales[index] if index < len(typical_scales) else 0.0
-        scale = max(largest_magnitude(want), typical)
+        scale = max(scale_of(want), typical)
         parity += _compare_one(want, got, scale, tolerance, f"output {index}{where}")
     return parity
 
@@ -74,7 +87,10 @@ def _compare_one(
     finite = np.isfinite(want) & np.isfinite(got)
     differences = np.abs(_wide(want[finite]) - _wide(got[finite]))
     largest = float(differences.max(initial=0))
-    relative = largest / scale if scale else (math.inf if largest else 0.0)
+    with np.errstate(divide="ignore", over="ignore"):
+        wrong = differences > 0
+        scales = np.maximum(np.abs(_wide(want[finite][wrong])), scale)
+        relative = float((differences[wrong] / scales).max(initial=0))
     problem = None
     if (np.isnan(got) & ~np.isnan(want)).any():
         problem = f"{name} has NaN where eager has none"

@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from modelrace.errors import ModelraceError, StoreError
+from modelrace.errors import ChildFailed, ModelraceError, StoreError, Unsupported
 from modelrace.progress import progress
 from modelrace.race.noise import WINDOW_S, LoadMeter
 from modelrace.race.plan import Plan, heats
 from modelrace.race.records import Entrant, RaceRecord, Turn
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_memory_bytes
-from modelrace.runner.linux import allowed_cpus
+from modelrace.runner.linux import allowed_cpus, throttle_files
 
 
 def run_race(
@@ -47,6 +47,7 @@ class _Race:
         self._timeout_s = timeout_s
         self._patience_s = plan.patience_s(len(entrants))
         self._spare_cores = len(allowed_cpus()) - max(e.source.threads for e in entrants)
+        self._throttle_files = throttle_files()
         self._round_numbers = itertools.count()
         self._live: dict[str, Child] = {}
 
@@ -80,7 +81,7 @@ class _Race:
             return racing > 0 and not self._plan.is_enough(process, rounds, timed_s, racing)
 
         while unfinished():
-            meter, before = LoadMeter(), (rounds, timed_s)
+            meter, before = LoadMeter(self._throttle_files), (rounds, timed_s)
             turns: list[Turn] = []
             while meter.elapsed_s < WINDOW_S and unfinished():
                 latest = self._run_round(process, rounds)
@@ -104,7 +105,7 @@ class _Race:
         number, turns = next(self._round_numbers), []
         for name, child in random.sample(list(self._live.items()), len(self._live)):
             with self._out_on_error(name):
-                meter = LoadMeter()
+                meter = LoadMeter(self._throttle_files)
                 child.resume()
                 latencies_ms, cpu_s = child.call(".take_turn", calls, seconds)
                 child.pause()
@@ -119,6 +120,8 @@ class _Race:
         except StoreError:
             raise
         except ModelraceError as error:
-            self.record.errors[name] = error
+            # It loaded and ran when it was verified, so a refusal now is a failure.
+            refused = isinstance(error, Unsupported)
+            self.record.errors[name] = ChildFailed(str(error)) if refused else error
             if child := self._live.pop(name, None):
                 child.close()

@@ -1,7 +1,6 @@
 """What `doctor` checks: the host, each engine and its devices, versions and the store."""
 
 import os
-import shutil
 import tempfile
 import warnings
 from pathlib import Path
@@ -12,6 +11,7 @@ from modelrace.report import units
 from modelrace.runner import host, linux, lock
 from modelrace.runner.children import Child, launchers
 from modelrace.runner.environment import Environment
+from modelrace.store.files import free_bytes, nearest_existing
 from modelrace.store.layout import FORMAT_VERSION, Store
 from modelrace.store.tables import Row, read_table, run_ids
 
@@ -62,8 +62,7 @@ def _store(location: str | None) -> Row:
         return _row("store", "store", "failed", str(error))
     name, state = str(store.root), "not made yet"
     try:
-        folder = next(path for path in (store.root, *store.root.parents) if path.exists())
-        tempfile.TemporaryFile(dir=folder).close()
+        tempfile.TemporaryFile(dir=nearest_existing(store.root)).close()
     except OSError as error:
         return _row("store", name, "failed", f"can't be written: {error.strerror}")
     if store.exists:
@@ -73,6 +72,6 @@ def _store(location: str | None) -> Row:
         except DamageWarning as damage:
             return _row("store", name, "failed", str(damage))
         state = f"format {FORMAT_VERSION}, {units.plural(len(run_ids(store)), 'run')}"
-    free = shutil.disk_usage(folder).free
+    free = free_bytes(store.root)
     status = "ok" if free >= _ROOMY_BYTES else "warning"
     return _row("store", name, status, f"{state}, {units.size(free)} free")

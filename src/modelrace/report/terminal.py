@@ -64,7 +64,8 @@ def _title(row: Row) -> str:
     parts = [row["model"] + (" (random weights)" if row["weights"] == "random" else "")]
     if row["input_shapes"]:
         parts.append(f"input {units.shapes(row['input_shapes'])}")
-    parts += [row["precision"], units.plural(row["threads"], "thread")]
+    cast = f" (cast from {row['cast_from']})" if row["cast_from"] else ""
+    parts += [row["precision"] + cast, units.plural(row["threads"], "thread")]
     return f"{', '.join(parts)} on {row['host']} ({row['cpu_model']})"
 
 

@@ -50,6 +50,21 @@ def cpu_quota(root: Path = _CGROUP_ROOT, membership: Path = _MEMBERSHIP) -> floa
     return min(quotas, default=None)
 
 
+def throttle_files(root: Path = _CGROUP_ROOT, membership: Path = _MEMBERSHIP) -> list[Path]:
+    """Where `throttled_s` can look. None are needed without a quota."""
+    groups = _cgroups("cpu", root, membership) if cpu_quota(root, membership) else ()
+    return [group / "cpu.stat" for group in groups]
+
+
+def throttled_s(files: list[Path]) -> float:
+    """CPU seconds so far that a cgroup's quota has kept from processes that wanted to run."""
+    stats = [dict(line.split() for line in _read(file).splitlines()) for file in files]
+    return sum(
+        int(stat.get("throttled_usec", 0)) / 1e6 + int(stat.get("throttled_time", 0)) / 1e9
+        for stat in stats
+    )
+
+
 def memory_headroom_bytes(root: Path = _CGROUP_ROOT, membership: Path = _MEMBERSHIP) -> int | None:
     """What the tightest cgroup memory limit still allows. File cache counts as free."""
     headrooms = []

@@ -40,11 +40,20 @@ def writing(folder: Path) -> Iterator[None]:
         raise StoreError(f"Can't write to {folder}: {error.strerror or error}.") from error
 
 
-def require_room(folder: Path, complaint: str = "") -> None:
+def require_room(folder: Path, complaint: str = "", needed_bytes: int = 0) -> None:
     """Blame the disk if it is full. Runtimes report that in obscure ways, or not at all."""
     said_so = any(os.strerror(code) in complaint for code in _FULL_ERRORS)
-    if said_so or shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES:
+    if said_so or free_bytes(folder) < needed_bytes + _NEARLY_FULL_BYTES:
         raise _disk_full(folder)
+
+
+def free_bytes(folder: Path) -> int:
+    """On the disk that holds this folder, or would."""
+    return shutil.disk_usage(nearest_existing(folder)).free
+
+
+def nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
 
 
 def _disk_full(folder: Path) -> StoreError:

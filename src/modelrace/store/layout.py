@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from modelrace.errors import BadInput, StoreError
 from modelrace.store.files import require_room, write_atomically, writing
+from modelrace.suite.targets import user_path
 
 FORMAT_VERSION = 1
 _MARKER = "store.json"
@@ -30,7 +31,7 @@ class Store:
         if "://" in text:
             scheme = text.partition("://")[0]
             raise BadInput(f"A store must be a local or mounted folder, not a {scheme}:// address.")
-        store = cls(Path(text).expanduser().resolve())
+        store = cls(user_path(text).resolve())
         if os.path.isfile(store.root):  # noqa: PTH113 - Path.is_file raises when access is denied
             raise BadInput(f"The store {store.root} is a file. Give --store a folder.")
         store._check_format()

@@ -22,7 +22,7 @@ RESULTS = pa.schema(
         *_columns(_TEXT, "model target weights model_revision code_digest weights_digest"),
         *_columns(_TEXT, "engine engine_version options export_method"),
         *_columns(_FLOAT, "delegated_share"),
-        *_columns(_TEXT, "precision weight_dtype compute_precision device input_shapes"),
+        *_columns(_TEXT, "precision weight_dtype cast_from compute_precision device input_shapes"),
         *_columns(_INT, "batch_size threads"),
         # outcome
         *_columns(_TEXT, "status reason log_uri"),
@@ -60,7 +60,7 @@ TURNS = pa.schema(
         *_OF_A_TURN,
         *_columns(_BOOL, "disturbed"),
         *_columns(_INT, "samples"),
-        *_columns(_FLOAT, "wall_s foreign_cpu_s steal_s"),
+        *_columns(_FLOAT, "wall_s foreign_cpu_s steal_s throttled_s"),
     ]
 )
 MODULES = pa.schema(

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from modelrace.errors import BadInput, unknown_name
 from modelrace.suite.spec import Suite
-from modelrace.suite.targets import Target
+from modelrace.suite.targets import Target, user_path
 from modelrace.suite.yaml_text import parse_yaml, read_yaml
 
 
@@ -21,7 +21,7 @@ def load_suite(
     if isinstance(target, Suite):
         data = target.model_dump(exclude_none=True)
     elif str(target).lower().endswith((".yaml", ".yml")):
-        path = Path(target).expanduser()
+        path = user_path(target)
         data, folder, origin = read_yaml(path), path.resolve().parent, f"{target}: "
         if not isinstance(data, dict):
             raise BadInput(f"{target} must hold keys and values, such as 'target: builtin:tcn'.")

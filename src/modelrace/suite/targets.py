@@ -1,5 +1,6 @@
 """The names that stand for a model."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from modelrace.errors import BadInput, unknown_name
 BUILTINS = {"tcn": "modelrace.models.tcn:TemporalConvNet"}
 _COLLECTIONS = ("builtin", "timm", "torchvision")
 _FORMS = "timm:NAME, torchvision:NAME, builtin:tcn, file.py:CALLABLE or a suite in YAML"
+
+
+def user_path(text: str | Path) -> Path:
+    """A path as typed. Path.expanduser would raise on ~name when there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Target:
     def parse(cls, text: str) -> "Target":
         path, _, name = text.rpartition(":")
         if path.endswith(".py") and name:
-            return cls("file", name, Path(path).expanduser())
+            return cls("file", name, user_path(path))
         if text.rstrip(":").endswith(".py"):
             raise BadInput(f"Name the class or function too, as in {text.rstrip(':')}:build.")
         source, _, name = text.partition(":")

@@ -1,0 +1,68 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+from modelrace.runner.children import launchers
+from modelrace.runner.environment import NO_TELEMETRY
+
+# Prefect reads its settings as it is imported, so this can't wait for a fixture.
+_HOME = tempfile.mkdtemp(prefix="modelrace-tests-")
+atexit.register(shutil.rmtree, _HOME, ignore_errors=True)
+for _name in [name for name in os.environ if name.startswith(("PREFECT_", "MODELRACE_"))]:
+    del os.environ[_name]
+os.environ.update(NO_TELEMETRY, PREFECT_HOME=f"{_HOME}/prefect", MODELRACE_LOCK_DIR=_HOME)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _import_each_runtime_once():
+    with launchers.held():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _never_wait_for_a_quiet_host():
+    """A busy build machine would make each race wait. tests/race/test_turns.py covers waiting."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("modelrace.race.plan._MIN_PATIENCE_S", 0.0)
+        yield
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One real Prefect server for the whole session. Gives its address."""
+    from prefect.settings import get_current_settings
+
+    from modelrace.flows.server import prefect_api
+
+    with prefect_api():
+        yield get_current_settings().api.url
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def race(server, store):
+    """Run a short race, and give its rows by engine."""
+    from support import quick_race
+
+    return lambda target, **options: quick_race(target, store, **options)
+
+
+@pytest.fixture(scope="session")
+def tcn_store(server, tmp_path_factory):
+    """A store with one run of the TCN on every engine. Copy it before changing it."""
+    import modelrace
+
+    store = tmp_path_factory.mktemp("tcn") / "store"
+    modelrace.run("builtin:tcn", store=store, runs=80)
+    return store

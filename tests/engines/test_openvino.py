@@ -1,0 +1,102 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from modelrace.digests import file_digest, key_of
+from modelrace.engines import registry
+from modelrace.engines.base import Source
+from modelrace.runner.children import Child, Runtime
+from modelrace.suite.targets import Case, Target
+from support import ZOO
+
+NO_LOG = Path(os.devnull)
+
+
+@pytest.fixture
+def openvino(race):
+    def run(model="Plain", **options):
+        row = race(f"{ZOO}:{model}", input_shape="2,4", engines="openvino", **options)["openvino"]
+        assert (row["status"], row["compute_precision"]) == ("ok", "fp32")
+        return row
+
+    return run
+
+
+def test_a_blob_carried_through_two_folders_imports_without_the_ir(tmp_path):
+    folders = {name: tmp_path / name for name in ("snapshot", "ir", "blob")}
+    for folder in folders.values():
+        folder.mkdir()
+
+    def in_fresh_process(runtime, job, *arguments):
+        with Child(runtime, NO_LOG, 120) as child:
+            return child.call(f"modelrace.{job}", *arguments)
+
+    torch, openvino = Runtime(("torch",)), registry.get("openvino").runtime(None)
+    case = Case("tcn", Target.parse("builtin:tcn"))
+    snapshot = in_fresh_process(
+        torch, "models.prepare:write_snapshot", case, folders["snapshot"], 1
+    )
+    in_fresh_process(torch, "engines.jobs:export", "openvino", snapshot, folders["ir"])
+    assert 'shape="1,10,5"' in (folders["ir"] / "model.xml").read_text()
+    source = Source("openvino", snapshot, folders["ir"], threads=1)
+    in_fresh_process(openvino, "engines.jobs:compile_into", source, folders["blob"])
+    shutil.rmtree(folders["ir"])
+
+    here = folders["blob"]
+    for name in ("second", "third"):
+        previous, here = here, shutil.copytree(here, tmp_path / name)
+        shutil.rmtree(previous)
+        # Raises unless the imported blob matches the compiled model within 1e-6.
+        in_fresh_process(openvino, "engines.jobs:check_compiled", source, here)
+
+
+def test_the_blob_is_reused_and_keyed_by_threads_and_cpu(openvino, monkeypatch):
+    first, second = openvino(threads=1), openvino(threads=1)
+    assert (first["compiled_cached"], second["compiled_cached"]) == (False, True)
+    assert first["compile_ms"] > 0
+    assert second["compile_ms"] is None
+    assert second["load_ms"] > 0
+    key = json.loads((Path(first["compiled_uri"]) / "manifest.json").read_text())["made_from"]
+    assert key["runtime"]["build"].startswith(first["engine_version"])
+    assert key["runtime"]["settings"]["INFERENCE_NUM_THREADS"] == first["threads"] == 1
+
+    monkeypatch.setattr("modelrace.tasks.compile_cache.cpu_identity", lambda: {"model": "other"})
+    elsewhere = openvino(threads=1)
+    assert (elsewhere["artifact_cached"], elsewhere["compiled_cached"]) == (True, False)
+
+
+def reseal(folder):
+    """Make the checksums agree with the files again, so that only importing can tell."""
+    manifest = json.loads((folder / "manifest.json").read_text())
+    del manifest["checksum"]
+    manifest["files"] = {name: file_digest(folder / name) for name in manifest["files"]}
+    (folder / "manifest.json").write_text(json.dumps({**manifest, "checksum": key_of(manifest)}))
+
+
+def test_a_damaged_or_foreign_blob_is_rebuilt(openvino):
+    folder = Path(openvino()["compiled_uri"])
+    foreign = Path(openvino("TakesLogarithm")["compiled_uri"])
+    blob = folder / "model.blob"
+
+    def flip_a_bit():
+        data = bytearray(blob.read_bytes())
+        data[len(data) // 2] ^= 1
+        blob.write_bytes(data)
+
+    def swap_in(data):
+        blob.write_bytes(data)
+        reseal(folder)
+
+    for harm in (
+        flip_a_bit,
+        lambda: shutil.copytree(foreign, folder, dirs_exist_ok=True),
+        lambda: swap_in((foreign / "model.blob").read_bytes()),
+        lambda: swap_in(b"from another build"),
+    ):
+        harm()
+        row = openvino()
+        assert (row["artifact_cached"], row["compiled_cached"]) == (True, False)
+    assert openvino()["compiled_cached"]

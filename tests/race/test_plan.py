@@ -1,0 +1,54 @@
+import itertools
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelrace.race import timing
+from modelrace.race.noise import Load
+from modelrace.race.plan import Plan, heats
+
+
+@given(st.integers(4, 100_000))
+def test_fixed_runs_are_shared_out_exactly_among_at_least_four_processes(runs):
+    plan = Plan(5, runs)
+    calls = [plan.calls_by_round(process) for process in range(plan.processes)]
+    assert plan.processes >= 4
+    assert sum(map(sum, calls)) == runs
+    assert min(map(min, calls)) >= 1
+
+
+@given(st.lists(st.integers(1, 100), min_size=1, max_size=8), st.integers(1, 1000))
+def test_heats_share_the_control_and_fit_in_memory(sizes, memory):
+    needs = {"control": 50} | {str(index): size for index, size in enumerate(sizes)}
+    groups = heats(needs, "control", memory)
+    assert sorted(name for group in groups for name in group[1:]) == sorted({*needs} - {"control"})
+    for group in groups:
+        assert group[0] == "control"
+        assert len(group) == 2 or sum(needs[name] for name in group) <= memory
+
+
+def test_with_room_there_is_one_heat():
+    assert len(heats({"control": 1, "a": 1, "b": 1}, "control", 100)) == 1
+
+
+def test_load_disturbs_unless_it_is_slight_or_there_are_cores_to_spare():
+    assert not Load(0.1, 0.2, foreign_s=0.01, steal_s=0).disturbs(0)
+    assert Load(0.1, 0.13, foreign_s=0.07, steal_s=0).disturbs(0)
+    assert Load(0.1, 0.15, foreign_s=0, steal_s=0.05).disturbs(0)
+    assert Load(0.1, 0.1, foreign_s=0.1, steal_s=0).disturbs(1)
+    assert not Load(0.1, 0.4, foreign_s=0.1, steal_s=0).disturbs(60)
+    assert Load(0.1, 0.13, foreign_s=0.07, steal_s=0, throttled_s=0.1).disturbs(60)
+
+
+def test_warm_up_lasts_until_calls_stop_getting_faster(monkeypatch):
+    now = 0
+    costs_ms = itertools.chain([160, 160, 80, 80, 40, 40], itertools.repeat(20))
+
+    def call():
+        nonlocal now
+        now += next(costs_ms) * 10**6
+
+    monkeypatch.setattr(timing.time, "perf_counter_ns", lambda: now)
+    assert timing.warm_up(call, None) == [160, 160, 80, 80, 40, 40, *[20] * 6]
+    assert len(timing.warm_up(call, 3)) == 3
+    assert timing.warm_up(call, 0) == []

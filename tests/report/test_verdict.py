@@ -1,0 +1,80 @@
+import pytest
+
+from modelrace.report import units
+from modelrace.report.terminal import print_results
+from modelrace.report.verdict import shortfalls, verdict
+from support import row
+
+
+def finisher(engine, rank, speedup, tied=False, **columns):
+    interval = {"speedup_low": speedup * 0.9, "speedup_high": speedup * 1.1}
+    return row(
+        engine, rank=rank, speedup=speedup, tied_with_best=tied or rank == 1, **interval, **columns
+    )
+
+
+@pytest.mark.parametrize(
+    ("race", "line"),
+    [
+        (
+            [finisher("a", 1, 2), finisher("eager", 2, 1)],
+            "Verdict: ship a, 2.00x as fast as eager (1.80 to 2.20).",
+        ),
+        (
+            [finisher("a", 1, 2), finisher("b", 2, 1.9, True), finisher("eager", 3, 1)],
+            "Verdict: a and b tie for fastest; a is 2.00x as fast as eager (1.80 to 2.20).",
+        ),
+        (
+            [finisher("a", 1, 1.02), finisher("eager", 2, 1, True)],
+            "Verdict: stay on eager; a only ties with it.",
+        ),
+        (
+            [finisher("eager", 1, 1), finisher("a", 2, 0.5)],
+            "Verdict: stay on eager; every export is slower.",
+        ),
+        (
+            [finisher("eager", 1, 1, noisy=True), row("a", "mismatch")],
+            "Provisional verdict (noisy host): stay on eager; no export is ok.",
+        ),
+        ([row("eager", "failed")], "No verdict: no contestant finished."),
+        (
+            [row("a", rank=1), row("eager", "failed")],
+            "No verdict: eager didn't finish, so there is nothing to measure against.",
+        ),
+    ],
+)
+def test_the_verdict(race, line):
+    assert verdict(race) == line
+
+
+@pytest.mark.parametrize(
+    ("rows", "named", "fails"),
+    [
+        ([row("a"), row("b", "unsupported")], [], False),
+        ([row("a"), row("b", "unsupported")], ["b"], True),
+        ([row("a"), row("a", "skipped")], ["a"], False),
+        ([row("a"), row("b", "mismatch")], [], True),
+        ([row("a"), row("b", "failed")], [], True),
+        ([row("a", "unsupported")], [], True),
+        ([row("a"), row("a", "unsupported", model="other")], [], True),
+        ([], ["eager"], False),
+    ],
+)
+def test_what_makes_a_run_exit_with_1(rows, named, fails):
+    assert bool(shortfalls([row("eager"), *rows], named)) == fails
+
+
+def test_users_text_stays_text(capsys):
+    reason = "index [/red] :smile: out of range"
+    print_results(
+        [row("eager", "failed", model="[bold]m", reason=reason, precision="fp32", threads=1)]
+    )
+    out = capsys.readouterr().out
+    assert reason in out
+    assert "[bold]m" in out
+
+
+def test_figures_keep_three_digits():
+    values = [0.07412, 18.46, 1234.5, 0, None]
+    assert list(map(units.figure, values)) == ["0.0741", "18.5", "1234", "0", "-"]
+    assert list(map(units.size, [999, 46_800_000, 2 * 10**9])) == ["999 B", "46.8 MB", "2.00 GB"]

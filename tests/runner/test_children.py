@@ -1,0 +1,82 @@
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from modelrace.errors import BadInput, ChildFailed
+from modelrace.runner.children import Child, Runtime
+from support import is_alive, wait_for
+
+BARE = Runtime(())
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "child.log"
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (("ctypes:string_at", 0), "crashed with SIGSEGV"),
+        (("os:abort",), "crashed with SIGABRT"),
+        (("os:_exit", 0), "exited with code 0"),
+        (("sys:exit", 127), "exited with code 127"),
+        (("signal:raise_signal", signal.SIGKILL), "lack of memory"),
+        (("time:sleep", 600), "timed out after 2 s"),
+        (("math:sqrt", -1), "ValueError"),
+    ],
+)
+def test_each_way_to_fail_is_named(log, call, words):
+    with Child(BARE, log, 2) as child, pytest.raises(ChildFailed, match=words):
+        child.call(*call)
+    assert not psutil.pid_exists(child.pid)
+
+
+def test_our_own_errors_arrive_as_themselves(log):
+    with Child(BARE, log, 30) as child, pytest.raises(BadInput, match="not a target"):
+        child.call("modelrace.suite.targets:Target.parse", "x")
+
+
+def test_what_a_child_prints_goes_to_its_log(log, capfd):
+    with Child(BARE, log, 30) as child:
+        child.call("builtins:print", "chatter")
+        child.call("warnings:warn", "deprecated")
+    assert "chatter" in log.read_text()
+    assert "deprecated" in log.read_text()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_childs_own_subprocesses_end_with_it(log):
+    with Child(BARE, log, 30) as child:
+        grandchild = psutil.Process(child.call("os:spawnlp", os.P_NOWAIT, "sleep", "sleep", "60"))
+    wait_for(lambda: not is_alive(grandchild), 10)
+
+
+def test_a_killed_launcher_takes_its_stopped_child_along_and_is_replaced(log):
+    with Child(BARE, log, 30) as child:
+        process = psutil.Process(child.pid)
+        launcher = process.parent()
+        child.pause()
+        launcher.kill()
+        wait_for(lambda: not is_alive(process) and not is_alive(launcher), 10)
+        with pytest.raises(ChildFailed, match="killed"):
+            child.call("os:getpid")
+    with Child(BARE, log, 30) as child:
+        assert child.call("os:getpid") == child.pid
+
+
+def test_a_forked_child_reports_the_memory_of_a_fresh_process(log):
+    code = "import torch, modelrace.runner.linux as l; print(l.peak_rss_bytes())"
+    fresh = int(subprocess.check_output([sys.executable, "-c", code]))
+    with Child(Runtime(("torch",)), log, 60) as child:
+        assert child.call("modelrace.runner.linux:peak_rss_bytes") == pytest.approx(fresh, rel=0.1)
+
+
+def test_openvino_telemetry_is_off_in_children(log, monkeypatch):
+    monkeypatch.setenv("OPENVINO_TELEMETRY_OPTOUT", "0")
+    with Child(BARE, log, 30) as child:
+        assert child.call("openvino_telemetry:Telemetry.opted_out_by_env") is True

@@ -1,0 +1,158 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelrace import BadInput, Suite
+from modelrace.suite.load import load_suite
+from modelrace.suite.targets import Target
+from modelrace.suite.yaml_text import parse_yaml
+
+SUITE = """\
+# café
+models:
+  - builtin:tcn
+  - target: net.py:build
+    name: mine
+    input_shape: [1, 4]
+    batch_size: 2
+batch_size: [1, 8]
+threads: 1, 2
+tolerance: 1e-3
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    (tmp_path / "net.py").touch()
+
+    def load(text=SUITE, options=None, overrides=()):
+        (tmp_path / "suite.yaml").write_bytes(text.encode() if isinstance(text, str) else text)
+        return load_suite(tmp_path / "suite.yaml", options or {}, overrides)
+
+    return load
+
+
+def sizes(suite):
+    return [(case.name, case.batch_size) for case in suite.cases()]
+
+
+def test_a_suite_expands_into_cases(load, tmp_path):
+    suite = load()
+    assert sizes(suite) == [("builtin:tcn", 1), ("builtin:tcn", 8), ("mine", 2)]
+    assert (suite.threads, suite.tolerance) == ([1, 2], 0.001)
+    assert suite.cases()[2].target.file == tmp_path.resolve() / "net.py"
+    assert suite.contestants() == ["eager", "torchscript", "executorch", "openvino"]
+
+
+def test_flags_beat_the_file_and_overrides_beat_both(load):
+    overrides = ["threads=1", "models.1.batch_size=3,4", "engines=[openvino]"]
+    suite = load(options={"batch_size": "16", "threads": "4"}, overrides=overrides)
+    assert sizes(suite) == [("builtin:tcn", 16), ("mine", 3), ("mine", 4)]
+    assert (suite.threads, suite.contestants()) == ([1], ["eager", "openvino"])
+
+
+def test_a_suite_survives_the_trip_through_json(load):
+    assert Suite.model_validate_json(load().model_dump_json()) == load()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SUITE.encode("utf-8-sig"),
+        SUITE.encode("utf-16"),
+        SUITE.replace("\n", "\r\n"),
+        SUITE.replace("  ", "\N{NO-BREAK SPACE} "),
+        f"---\n\n{SUITE}\n\n",
+    ],
+    ids=["bom", "utf-16", "crlf", "no-break spaces", "padded"],
+)
+def test_files_as_people_save_them_read_the_same(load, saved):
+    assert load(saved) == load()
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+TCN = "target: builtin:tcn\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (TCN + "batchsize: 2", "Did you mean 'batch_size'"),
+        ("modles: [builtin:tcn]", "Did you mean 'models'"),
+        ("models: [{target: builtin:tcn, nmae: x}]", "models.0: Unknown key 'nmae'.*'name'"),
+        (TCN + "engines: [opnvino]", "Did you mean 'openvino'"),
+        ("target: builtin:tnc", "Did you mean 'tcn'"),
+        ("target: tim:resnet18", "Did you mean 'timm'"),
+        ("target: nett.py:build\ninput_shape: 1", "Did you mean 'net.py'"),
+        ("target: net.py:build", "--input-shape"),
+        ("target: net.py", "net.py:build"),
+        (TCN + "threads: 0", "greater than or equal to 1"),
+        (TCN + "threads: yes", "expected a number"),
+        (TCN + "batch_size: []", "at least 1 item"),
+        (TCN + "runs: 3", "greater than or equal to 4"),
+        (TCN + "budget: .nan", "budget"),
+        (TCN + "input_shape: [1, -1]", "input_shape"),
+        (TCN + "threads: 1\nthreads: 2", "line 3: 'threads' is given twice"),
+        (TCN + "models: [builtin:tcn]", "not both"),
+        ("models: [builtin:tcn, timm:resnet18]\nname: x", "labels one model"),
+        ("models: [{target: builtin:tcn, name: x}, {target: 'timm:a', name: x}]", "Two different"),
+        (TCN + f"batch_size: {[*range(1, 99)]}\nthreads: {[*range(1, 99)]}", "9,604 races"),
+        ("threads: 1", "models is missing"),
+        ("", "must hold keys and values"),
+        ("models:\n\t- builtin:tcn", "line 2: not valid YAML"),
+        ("a: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("a: &a [*a]", "aliases"),
+        pytest.param(BOMB, "aliases", id="alias bomb"),
+        pytest.param("[" * 5000, "not valid YAML", id="deep"),
+        pytest.param("#" * (2**20 + 1), "1 MiB", id="huge"),
+        pytest.param(SUITE.encode("cp1252"), "line 1: this is not UTF-8", id="cp1252"),
+    ],
+)
+def test_a_bad_suite_is_refused_in_one_line_that_names_the_cause(load, text, words):
+    with pytest.raises(BadInput, match=words) as refusal:
+        load(text)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("override", "words"),
+    [("threads", "KEY=VALUE"), ("thread=1", "'threads'"), ("models.5.name=x", "below 2")],
+)
+def test_a_bad_override_is_refused(load, override, words):
+    with pytest.raises(BadInput, match=words):
+        load(overrides=[override])
+
+
+shapes = st.lists(st.lists(st.integers(1, 999), min_size=1, max_size=5), min_size=1, max_size=3)
+
+
+@given(shapes, st.sampled_from([",", "x", ", "]))
+def test_shapes_read_the_same_as_text_and_as_lists(shapes, separator):
+    spelt = [separator.join(map(str, shape)) for shape in shapes]
+    assert load_suite("builtin:tcn", {"input_shape": spelt}).input_shape == shapes
+    assert load_suite("builtin:tcn", {"input_shape": shapes}).input_shape == shapes
+    assert load_suite("builtin:tcn", {"input_shape": shapes[0]}).input_shape == shapes[:1]
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=6), inner),
+    max_leaves=5,
+)
+
+
+@given(st.sampled_from([*Suite.model_fields, "target"]), values)
+def test_any_option_value_is_taken_or_refused_as_bad_input(key, value):
+    with contextlib.suppress(BadInput):
+        assert load_suite("builtin:tcn", {key: value}).cases()
+
+
+@given(st.text("ab.py:/ -[]{}&*!,\n0~", max_size=20))
+def test_any_text_is_parsed_or_refused_as_bad_input(text):
+    with contextlib.suppress(BadInput):
+        parse_yaml(text, "text")
+    with contextlib.suppress(BadInput):
+        target = Target.parse(text)
+        assert Target.parse(str(target)) == target
