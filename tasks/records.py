@@ -90,7 +90,7 @@ class Entry:
     def stopped(self, status: str, reason: str) -> "Entry":
         progress.info("%s: %s", self.name, status)
         try:
-            with self.log.open("a") as log:
+            with self.log.open("a", encoding="utf-8", errors="backslashreplace") as log:
                 log.write(f"{status}: {reason}\n")
         except OSError as error:
             progress.warning("can't write %s: %s", self.log, error.strerror)

@@ -112,7 +112,8 @@ def _entry_columns(run: Run, entry: Entry) -> Row:
             "compute_precision": labels.compute_precision,
             "parity_inputs": entry.verified.inputs,
         }
-        if parity.values:
+        # One that went wrong only in the race would otherwise show the differences that passed.
+        if parity.values and (parity.problem or entry.status != "mismatch"):
             row["max_abs_diff"] = parity.max_abs_diff
             row["mean_abs_diff"] = parity.mean_abs_diff
             row["max_rel_diff"] = parity.max_rel_diff

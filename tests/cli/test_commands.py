@@ -66,6 +66,16 @@ def test_bad_input_exits_2_in_a_line_or_two(cli, tmp_path, monkeypatch, argument
     assert not list(tmp_path.iterdir())
 
 
+def test_bad_input_found_inside_the_flow_has_its_traceback_in_the_log_only(server, store):
+    arguments = ["builtin:tcn", "--input-shape", "1,3", "--store", store]
+    process = start_cli("run", *arguments, PREFECT_API_URL=server)
+    out, err = process.communicate()
+    assert (process.returncode, out) == (2, "")
+    (message,) = (line for line in err.splitlines() if not line.startswith("["))
+    assert message.startswith("error: builtin:tcn fails on a float input of shape 1x3")
+    assert "Traceback" in next(store.glob("logs/*/run.log")).read_text()
+
+
 def test_a_mismatch_exits_1_and_is_still_printed_and_stored(cli, server, store):
     target = f"{ZOO}:WrongSecondOutputWhenTraced"
     arguments = [target, "--input-shape", "2,4", "--engines", "torchscript", "--store", store]

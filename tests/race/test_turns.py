@@ -97,3 +97,4 @@ def test_a_timed_process_checks_itself_after_warm_up(race):
     rows = race(f"{ZOO}:GoesWrongInTheRace", input_shape="2,4", engines="eager", warmup=30)
     assert rows["eager"]["status"] == "mismatch"
     assert "after warm-up" in rows["eager"]["reason"]
+    assert rows["eager"]["max_abs_diff"] is None

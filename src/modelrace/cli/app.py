@@ -12,7 +12,7 @@ from modelrace.cli.doctor import doctor
 from modelrace.cli.inspect import inspect
 from modelrace.cli.report import report
 from modelrace.cli.run import run
-from modelrace.errors import BadInput, ModelraceError
+from modelrace.errors import BadInput, ModelraceError, one_line
 
 app = App(
     name="modelrace",
@@ -37,6 +37,9 @@ def execute(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
+    except OSError as error:  # the host's trouble, such as a full folder for temporary files
+        output.note(f"error: {one_line(error)}")
+        return 1
     return int(code)
 
 

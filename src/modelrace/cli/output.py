@@ -1,5 +1,6 @@
 """Standard output holds the result alone. Progress, warnings and errors go to standard error."""
 
+import io
 import json
 import logging
 import math
@@ -27,7 +28,9 @@ class _Elapsed(logging.Formatter):
 def set_up_screen() -> None:
     """Show our progress, and keep Prefect's messages for the run's log."""
     for handler_name in ("CONSOLE", "DEBUG"):
-        os.environ.setdefault(f"PREFECT_LOGGING_HANDLERS_{handler_name}_LEVEL", "100")
+        os.environ.setdefault(f"PREFECT_LOGGING_HANDLERS_{handler_name}_LEVEL", "CRITICAL")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a model's name may not fit the locale
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Elapsed())
     progress.handlers = [handler]

@@ -39,7 +39,7 @@ class TorchScript(Engine):
             reloaded = torch.jit.load(folder / _FILE)
             weight_dtype = main_dtype(reloaded.parameters())
             optimised = torch.jit.optimize_for_inference(reloaded.eval())
-            (folder / GRAPH_FILE).write_text(str(optimised.graph))
+            (folder / GRAPH_FILE).write_text(str(optimised.graph), encoding="utf-8")
             with torch.no_grad():
                 outputs = output_arrays(optimised(*(tensor.clone() for tensor in example)))
             return weight_dtype, len(outputs)

@@ -49,8 +49,7 @@ class Contestant:
         self._check("after warm-up")
         gc.freeze()  # or a full collection would walk the runtime's own objects, mid-call
         self._cpu_s = time.process_time()
-        labels = self._loaded.labels
-        return Started(labels, self._load_ms, self._first_call_ms, len(samples), self._warm_ms)
+        return Started(self._load_ms, self._first_call_ms, len(samples), self._warm_ms)
 
     def take_turn(self, calls: int, seconds: float) -> tuple[list[float], float]:
         """Latencies in ms, and the CPU seconds used since the last turn."""

@@ -20,7 +20,6 @@ class Verified:
 
 @dataclass(frozen=True)
 class Started:
-    labels: Labels
     load_ms: float
     first_call_ms: float
     warmup_calls: int

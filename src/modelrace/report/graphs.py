@@ -15,7 +15,7 @@ def graph_rows(store: Store, results: Sequence[Row]) -> list[Row]:
         uri = row["artifact_uri"]
         if uri and (file := artifacts.locate(store, uri) / GRAPH_FILE).is_file():
             labels = {key: row[key] for key in ("model", "input_shapes", "engine", "export_method")}
-            graphs[uri] = labels | {"graph": file.read_text()}
+            graphs[uri] = labels | {"graph": file.read_text(encoding="utf-8")}
     if not graphs:
         raise BadInput("The store holds no graph for this run. The torchscript engine keeps one.")
     return list(graphs.values())
