@@ -52,7 +52,7 @@ def _export(run: Run, prepared: Prepared, engine: str) -> Entry:
     step = registry.get(engine).export_task
 
     def build(folder: Path) -> artifacts.Facts:
-        progress.info("%s: exporting", step)
+        progress.info("%s: exporting %s", step, prepared.case)
         with run.child(Runtime(snapshot.imports), entry.log) as child:
             exported = child.call("modelrace.engines.jobs:export", engine, snapshot, folder)
         return dataclasses.asdict(exported)
@@ -66,7 +66,7 @@ def _export(run: Run, prepared: Prepared, engine: str) -> Entry:
         require_room(run.store.root, needed_bytes=(snapshot.folder / WEIGHTS_FILE).stat().st_size)
         return entry.stopped_by(error)
     if artifact.cached:
-        progress.info("%s: cached", step)
+        progress.info("%s: %s is cached", step, prepared.case)
     return dataclasses.replace(entry, artifact=artifact, exported=Exported(**artifact.facts))
 
 
@@ -94,7 +94,14 @@ def _unprovable(snapshot: Snapshot, engine: str) -> str | None:
             "the model is random or stateful in eval mode: it gave two answers to one input, "
             "so there is no right answer to check"
         )
-    if not snapshot.behaviour.varies and engine != registry.CONTROL:
+    if engine == registry.CONTROL:
+        return None
+    if snapshot.fallback_at:
+        return (
+            f"the model branches by catching an operator's error ({snapshot.fallback_at}), "
+            "and an export would freeze that branch"
+        )
+    if not snapshot.behaviour.varies:
         return (
             "eager's output is empty, NaN or the same on every generated input, "
             "so matching it would prove nothing"

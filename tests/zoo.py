@@ -40,6 +40,39 @@ class BranchesRarely(Plain):
         return self.linear(x)
 
 
+class BranchesRarelyButScripts(Plain):
+    def forward(self, x):
+        if x.abs().max() > 1e6:
+            return -self.linear(x)
+        return self.linear(x)
+
+
+class Factorises(Plain):
+    def forward(self, x):
+        return self.linear(x) + torch.linalg.cholesky(torch.eye(4) * 300 + torch.diag(x[0])).sum()
+
+
+class BranchesByCatching(Factorises):
+    def forward(self, x):
+        try:
+            return super().forward(x)
+        except RuntimeError:
+            return self.linear(x)
+
+
+class ReturnsANumber(Plain):
+    def forward(self, x):
+        return self.linear(x).mean().item()
+
+
+def partly_scripted():
+    return nn.Sequential(torch.jit.script(Plain()), nn.Linear(3, 2))
+
+
+def scripted():
+    return torch.jit.script(Plain())
+
+
 class BranchesWithCond(Plain):
     def forward(self, x):
         return torch.cond(x.sum() > 0, lambda y: y * 2, lambda y: y - 1, (self.linear(x),))
@@ -107,7 +140,7 @@ class Random(Plain):
 
 class Constant(Plain):
     def forward(self, x):
-        return self.linear(x * 0)
+        return self.linear(x * 1e-7)
 
 
 class _MisbehavesWhenTraced(Plain):

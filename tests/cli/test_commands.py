@@ -72,7 +72,7 @@ def test_bad_input_found_inside_the_flow_has_its_traceback_in_the_log_only(serve
     out, err = process.communicate()
     assert (process.returncode, out) == (2, "")
     (message,) = (line for line in err.splitlines() if not line.startswith("["))
-    assert message.startswith("error: builtin:tcn fails on a float input of shape 1x3")
+    assert message.startswith("error: builtin:tcn fails on a float32 input of shape 1x3")
     assert "Traceback" in next(store.glob("logs/*/run.log")).read_text()
 
 
@@ -118,11 +118,19 @@ def test_inspect_lists_modules_without_writing_anything(cli, tmp_path, monkeypat
         assert sum(row[column] for row in modules) == whole[column]
     assert all(row["latency_ms"] > 0 for row in (whole, *modules))
 
+    assert 0 < sum(row["share"] for row in modules) <= 1.05
+
     _, *top = json.loads(cli("inspect", "builtin:tcn", "--top", "3", "--json")[1])
     latencies = [row["latency_ms"] for row in top]
     assert (len(top), latencies) == (3, sorted(latencies, reverse=True))
     assert "1x10x5" in cli("inspect", "builtin:tcn")[1]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("model", "macs"), [("scripted", 24), ("partly_scripted", 36)])
+def test_inspect_takes_scripted_modules(cli, model, macs):
+    code, out, _ = cli("inspect", f"{ZOO}:{model}", "--input-shape", "2,4", "--json")
+    assert (code, json.loads(out)[0]["macs"]) == (0, macs)
 
 
 def test_doctor_checks_engines_and_notices_a_damaged_store(cli, tcn_store, store):

@@ -37,6 +37,35 @@ def test_a_frozen_branch_is_never_ok_even_if_no_probe_takes_it(zoo, model, statu
     assert (rows["eager"]["status"], rows["executorch"]["status"]) == ("ok", "unsupported")
 
 
+def test_openvino_keeps_a_rare_branch_of_a_scriptable_model(zoo):
+    import openvino
+
+    row = zoo("BranchesRarelyButScripts", engines="openvino")["openvino"]
+    assert row["status"] == "ok"
+    model = openvino.compile_model(Path(row["artifact_uri"]) / "model.xml", "CPU")
+    below, above = (model(np.full((2, 4), x, np.float32))[0] for x in (0.9e6, 1.1e6))
+    assert (below * above < 0).all()
+
+
+def test_a_branch_taken_through_an_exception_is_never_ok(zoo):
+    rows = zoo("BranchesByCatching")
+    assert statuses(rows) == dict.fromkeys(ALL_OK, "unsupported") | {"eager": "ok"}
+    assert "catching an operator's error (zoo.py, line" in rows["openvino"]["reason"]
+    assert zoo("Factorises", engines="torchscript")["torchscript"]["status"] == "ok"
+
+
+def test_a_number_is_an_output_like_any_other(zoo):
+    rows = statuses(zoo("ReturnsANumber"))
+    assert rows["torchscript"] == "ok"
+    assert set(rows.values()) <= {"ok", "unsupported"}
+
+
+def test_a_scripted_part_is_named_where_it_is_the_obstacle(zoo):
+    rows = zoo("partly_scripted")
+    assert statuses(rows) == ALL_OK | {"executorch": "unsupported"}
+    assert "scripted" in rows["executorch"]["reason"]
+
+
 def test_a_branch_written_with_cond_runs_on_executorch(zoo):
     rows = zoo("BranchesWithCond", engines="executorch")
     assert statuses(rows) == {"eager": "ok", "executorch": "ok"}

@@ -34,13 +34,18 @@ class ExecuTorch(Engine):
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
     ) -> Exported:
         import torch
+        from torch._subclasses.fake_tensor import DataDependentOutputException
         from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
         from modelrace.models.adapter import main_dtype
 
+        if any(isinstance(part, torch.jit.ScriptModule) for part in model.modules()):
+            raise Unsupported(
+                "torch.export can't take a scripted or traced module; give the original"
+            )
         try:
             program = torch.export.export(model, example)
-        except GuardOnDataDependentSymNode as error:
+        except (GuardOnDataDependentSymNode, DataDependentOutputException) as error:
             raise Unsupported(
                 "torch.export can't follow a branch on the input's values; write it with torch.cond"
             ) from error

@@ -11,7 +11,7 @@ import numpy as np
 
 from modelrace.engines import registry
 from modelrace.engines.base import Exported, Source
-from modelrace.errors import ModelraceError, Unsupported, one_line
+from modelrace.errors import BadInput, ModelraceError, Unsupported, one_line
 from modelrace.models.snapshot import EXAMPLE, TIMED, Snapshot, read_arrays
 from modelrace.race.parity import compare
 
@@ -25,6 +25,8 @@ def refusal_is_unsupported(step: str) -> Iterator[None]:
     """A runtime that raises can't take the model, unless it is the host that is at fault."""
     try:
         yield
+    except BadInput as error:  # eager took this model, so the fault is not in the input
+        raise Unsupported(f"can't {step}: {error}") from error
     except (ModelraceError, MemoryError, ImportError):
         raise
     except Exception as error:

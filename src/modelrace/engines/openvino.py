@@ -49,7 +49,15 @@ class OpenVino(Engine):
 
         def convert(module: torch.jit.ScriptModule) -> Any:
             shapes = [ov.PartialShape(list(tensor.shape)) for tensor in example]
-            return ov.convert_model(module, example_input=example, input=shapes)
+            converted = ov.convert_model(module, example_input=example, input=shapes)
+            # For a scripted module, convert_model may leave the shapes and types open.
+            for parameter, shape, tensor in zip(
+                converted.get_parameters(), shapes, example, strict=True
+            ):
+                parameter.set_partial_shape(shape)
+                parameter.set_element_type(ov.Type(tensor.numpy().dtype))
+            converted.validate_nodes_and_infer_types()
+            return converted
 
         traced, frozen_at = trace(model, example)
         method, converted = "trace", None

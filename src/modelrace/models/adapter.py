@@ -31,6 +31,8 @@ def named_outputs(value: object, name: str = "output") -> Iterator[tuple[str, to
         yield name, value
     elif isinstance(value, bool | int | float):
         yield name, torch.tensor(value)
+    elif isinstance(value, torch.SymFloat):  # a number, while torch.export is running
+        yield name, torch.scalar_tensor(value, dtype=torch.float32)  # type: ignore[call-overload,arg-type,unused-ignore]
     elif isinstance(value, Mapping):
         for key, item in value.items():
             yield from named_outputs(item, f"{name}[{key!r}]")

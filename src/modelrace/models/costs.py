@@ -171,8 +171,9 @@ def hooked(
         return call
 
     with contextlib.ExitStack() as stack:
+        modules = dict(model.named_modules())
         for name in names:
-            module = model.get_submodule(name)
+            module = modules[name]
             if not isinstance(module, torch.jit.ScriptModule):
                 stack.enter_context(module.register_forward_pre_hook(hook(before, name)))
                 stack.enter_context(module.register_forward_hook(hook(after, name)))

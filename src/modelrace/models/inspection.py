@@ -13,7 +13,7 @@ from modelrace.models.costs import count_costs, hooked
 from modelrace.models.probes import input_shapes, run_probes
 from modelrace.models.snapshot import TIMED, Inspection
 from modelrace.models.user_code import UserCode
-from modelrace.race.timing import warm_up
+from modelrace.race.timing import time_calls, warm_up
 from modelrace.suite.targets import Case
 
 _SECONDS = 2.0
@@ -37,6 +37,7 @@ class Inspector:
         modules = tuple(cost for cost in costs if depth is None or cost.depth <= depth)
         levels = sorted({cost.depth for cost in modules})
         passes: defaultdict[str, list[float]] = defaultdict(list)
+        shares: defaultdict[str, list[float]] = defaultdict(list)
         with torch.inference_mode():
             warm_up(lambda: model(*as_tensors(self._inputs)), None)
             deadline = time.monotonic() + _SECONDS
@@ -44,8 +45,10 @@ class Inspector:
                 # One level at a time, so that no module's time includes its children's hooks.
                 for level in levels:
                     names = [cost.name for cost in modules if cost.depth == level]
-                    for name, elapsed_ms in self._one_pass(model, names).items():
+                    whole_ms, parts_ms = self._one_pass(model, names)
+                    for name, elapsed_ms in (parts_ms if level else {"": whole_ms}).items():
                         passes[name].append(elapsed_ms)
+                        shares[name].append(elapsed_ms / whole_ms)
         return Inspection(
             name=self._case.name,
             weights=self._built.weights,
@@ -54,10 +57,13 @@ class Inspector:
             behaviour=self._behaviour,
             modules=modules,
             latency_ms={name: statistics.median(times) for name, times in passes.items()},
+            share={name: statistics.median(values) for name, values in shares.items()},
         )
 
-    def _one_pass(self, model: nn.Module, names: list[str]) -> dict[str, float]:
-        owners = {part: name for name in names if name for part in _callable_parts(model, name)}
+    def _one_pass(self, model: nn.Module, names: list[str]) -> tuple[float, dict[str, float]]:
+        """The time of one call, and of the named modules within it."""
+        modules = dict(model.named_modules())
+        owners = {part: name for name in names if name for part in _callable_parts(modules, name)}
         started: dict[str, float] = {}
         elapsed_ms: defaultdict[str, float] = defaultdict(float)
 
@@ -65,21 +71,18 @@ class Inspector:
             started[part] = time.perf_counter()
 
         def stop(part: str) -> None:
-            elapsed_ms[owners.get(part, "")] += (time.perf_counter() - started[part]) * 1e3
+            elapsed_ms[owners[part]] += (time.perf_counter() - started[part]) * 1e3
 
         inputs = as_tensors(self._inputs)
         with hooked(model, list(owners), start, stop):
-            start("")
-            model(*inputs)
-            if names == [""]:
-                stop("")
-        return elapsed_ms
+            (whole_ms,) = time_calls(lambda: model(*inputs))
+        return whole_ms, elapsed_ms
 
 
-def _callable_parts(model: nn.Module, name: str) -> list[str]:
+def _callable_parts(modules: dict[str, nn.Module], name: str) -> list[str]:
     """A module, or the members of a container such as ModuleList, which is never called itself."""
-    module = model.get_submodule(name)
-    if type(module).forward is not nn.Module.forward:
+    module = modules[name]
+    if isinstance(module, torch.jit.ScriptModule) or type(module).forward is not nn.Module.forward:
         return [name]
     members = (f"{name}.{member}" for member, _ in module.named_children())
-    return [part for member in members for part in _callable_parts(model, member)]
+    return [part for m in members if m in modules for part in _callable_parts(modules, m)]

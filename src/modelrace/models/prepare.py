@@ -10,6 +10,7 @@ from modelrace.digests import file_digest, key_of
 from modelrace.models import sources
 from modelrace.models.adapter import as_tensors, main_dtype
 from modelrace.models.costs import count_costs
+from modelrace.models.fallbacks import find_fallback
 from modelrace.models.fingerprint import settings_digest
 from modelrace.models.probes import input_shapes, run_probes
 from modelrace.models.snapshot import (
@@ -38,6 +39,9 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
     if case.target.file:
         imports = tuple(name for name in _SLOW_IMPORTS if name in sys.modules)
     modules, compute_precision = count_costs(model, as_tensors(probes[EXAMPLE].inputs))
+    fallback_at = None
+    if any("linalg" in op or "cholesky" in op for op in modules[0].uncounted_ops):
+        fallback_at = find_fallback(model, as_tensors(probes[EXAMPLE].inputs))
 
     for index, probe in enumerate(probes):
         write_probe(folder, index, probe.inputs, probe.outputs)
@@ -60,5 +64,6 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
         cast_from=built.cast_from,
         compute_precision=compute_precision,
         behaviour=behaviour,
+        fallback_at=fallback_at,
         total=modules[0],
     )

@@ -30,6 +30,8 @@ _KINDS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
 }
 # Rounding may differ between two calls, though far less than any tolerance.
 _REPEAT_TOLERANCE = 1e-5
+# With less variation than the default tolerance, an export that ignored its input would pass.
+_LEAST_VARIATION = 1e-4
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ def run_probes(model: nn.Module, case: Case, shapes: Shapes) -> tuple[list[Probe
         output_scales=tuple(float(np.median(values)) for values in magnitudes),
         mutates_inputs=not _alike(output_arrays(tensors), example.inputs, 0),
         repeatable=_alike(output_arrays(result), example.outputs, _REPEAT_TOLERANCE),
-        varies=not all(_alike(probe.outputs, example.outputs, 0) for probe in probes),
+        varies=not all(
+            _alike(probe.outputs, example.outputs, _LEAST_VARIATION) for probe in probes
+        ),
     )
 
 
@@ -103,8 +107,8 @@ def _probe(model: nn.Module, case: Case, index: int, kind: str, shapes: Shapes) 
         return undefined
     assert first_error is not None
     raise BadInput(
-        f"{case.name} fails on a float input of shape {_spelt(shapes)}: "
-        f"{blame(first_error, case.target.file)}. Check --input-shape."
+        f"{case.name} fails on a float32 input of shape {_spelt(shapes)}: "
+        f"{blame(first_error, case.target.file)}. Check --input-shape, and that it takes floats."
     ) from first_error
 
 

@@ -91,6 +91,8 @@ class Snapshot:
     """The type of the weights as they came, if they had to be made fp32."""
     compute_precision: str
     behaviour: Behaviour
+    fallback_at: str | None
+    """Where the model catches an error that depends on its input's values."""
     total: ModuleCost
 
     @property
@@ -117,6 +119,8 @@ class Inspection:
     behaviour: Behaviour
     modules: tuple[ModuleCost, ...]
     latency_ms: dict[str, float]
+    share: dict[str, float]
+    """Of the very call that the module was timed in."""
 
 
 def write_probe(folder: Path, probe: int, inputs: Arrays, outputs: Arrays) -> None:

@@ -11,7 +11,12 @@ def module_rows(inspection: Inspection, top: int | None) -> list[Row]:
     """The whole model, then its modules in order, or the `top` slowest innermost ones."""
     shared: Row = {"model": inspection.name, "threads": inspection.threads}
     rows: list[Row] = [
-        {**shared, **cost.row(), "latency_ms": inspection.latency_ms.get(cost.name)}
+        {
+            **shared,
+            **cost.row(),
+            "latency_ms": inspection.latency_ms.get(cost.name),
+            "share": inspection.share.get(cost.name),
+        }
         for cost in inspection.modules
     ]
     whole, *modules = rows
@@ -41,14 +46,13 @@ def print_inspection(inspection: Inspection, rows: Sequence[Row]) -> None:
     out.print()
     grid = terminal.table(["module", "kind"], ["parameters", "MACs", "latency ms", "share"])
     for row in rows:
-        latency_ms = row["latency_ms"]
         grid.add_row(
             row["module"] or "(whole model)",
             row["kind"],
             f"{row['params']:,}",
             _macs(row),
-            units.figure(latency_ms),
-            units.NOT_MEASURED if latency_ms is None else f"{latency_ms / whole['latency_ms']:.0%}",
+            units.figure(row["latency_ms"]),
+            units.NOT_MEASURED if row["share"] is None else f"{row['share']:.0%}",
         )
     out.print(grid)
 

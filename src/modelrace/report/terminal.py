@@ -51,8 +51,11 @@ def print_results(rows: Sequence[Row]) -> None:
         out.print()
         out.print(_ranking(race))
         out.print()
+        engines_by_details: dict[str, list[str]] = {}
         for row in race:
-            out.print(f"{row['engine']}: {_details(row, race)}", soft_wrap=True)
+            engines_by_details.setdefault(_details(row, race), []).append(row["engine"])
+        for details, engines in engines_by_details.items():
+            out.print(f"{', '.join(engines)}: {details}", soft_wrap=True)
         out.print()
         out.print(verdict(race), style="bold", soft_wrap=True)
         if race[0]["noisy"]:
@@ -78,7 +81,7 @@ def _ranking(race: Sequence[Row]) -> Table:
     for row in race:
         difference = row["max_abs_diff"]
         grid.add_row(
-            "1=" if tie and row["tied_with_best"] else str(row["rank"] or ""),
+            str(row["rank"] or "") + ("=" if tie and row["tied_with_best"] else ""),
             row["engine"],
             Text(row["status"], _STYLES.get(row["status"], "yellow")),
             units.figure(row["latency_p50_ms"]),
