@@ -8,15 +8,14 @@ from prefect.cache_policies import NO_CACHE
 
 from modelrace.digests import file_digest
 from modelrace.errors import ChildFailed
-from modelrace.models.snapshot import CODE_FILE, MODULES_FILE, Snapshot
+from modelrace.models.snapshot import WEIGHTS_FILE, Snapshot
 from modelrace.progress import progress
 from modelrace.runner import lock
-from modelrace.runner.children import Runtime
 from modelrace.runner.host import available_cores
 from modelrace.store import artifacts
 from modelrace.store.files import require_room
-from modelrace.suite.targets import Case
-from modelrace.tasks.records import Prepared, Run
+from modelrace.suite.cases import Case
+from modelrace.tasks.records import Prepared, Run, building
 
 
 @task(task_run_name="prepare {case}", cache_policy=NO_CACHE, persist_result=False)
@@ -26,20 +25,24 @@ def prepare(run: Run, case: Case, number: int) -> Prepared:
     log = run.store.log_file(run.id, f"{number}-prepare")
     with lock.working(), run.store.scratch() as draft:
         try:
-            with run.child(Runtime(case.target.imports), log) as child:
+            with run.child(building(case), log) as child:
                 job = "modelrace.models.prepare:write_snapshot"
                 snapshot: Snapshot = child.call(job, case, draft, available_cores())
         except ChildFailed as error:
             require_room(run.store.root, str(error))
-            return Prepared(case, number, log, failure=str(error))
+            return Prepared(case, number, log, failure=f"prepare: {error}")
 
         def move_draft(folder: Path) -> artifacts.Facts:
             for file in draft.iterdir():
                 file.rename(folder / file.name)
             return {"weights": snapshot.weights, "revision": snapshot.revision}
 
-        # These also hold what no export depends on, such as where the user's files are.
-        files = {name: file_digest(draft / name) for name in (CODE_FILE, MODULES_FILE)}
+        # The rest also hold what no export depends on, such as where the user's files are.
+        files = {
+            str(file.relative_to(draft)): file_digest(file)
+            for file in draft.rglob("*")
+            if file.is_file() and file.suffix != ".npz" and file.name != WEIGHTS_FILE
+        }
         made_from = {"model": snapshot.fingerprint, **files}
         artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
     snapshot = dataclasses.replace(snapshot, folder=artifact.folder)

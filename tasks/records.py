@@ -11,14 +11,14 @@ from modelrace.engines.base import Exported, Source
 from modelrace.errors import Mismatch, ModelraceError, StoreError, Unsupported
 from modelrace.models.snapshot import Snapshot
 from modelrace.progress import progress
-from modelrace.race.records import Verified
+from modelrace.race.records import Score, Verified
 from modelrace.runner.children import Child, Runtime
 from modelrace.runner.environment import Environment
 from modelrace.store.artifacts import Artifact
 from modelrace.store.layout import Store
 from modelrace.store.tables import create_tables
+from modelrace.suite.cases import Case
 from modelrace.suite.spec import Suite
-from modelrace.suite.targets import Case
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class Run:
         return Child(runtime, log, self.suite.timeout)
 
 
+def building(case: Case) -> Runtime:
+    """What a child that builds the model from its source starts with."""
+    return Runtime(case.target.imports, packages=case.packages)
+
+
 @dataclass(frozen=True)
 class Prepared:
     """A case after `prepare`: its snapshot, or the reason that it has none."""
@@ -54,6 +59,12 @@ class Prepared:
     snapshot: Snapshot | None = None
     artifact: Artifact | None = None
     failure: str | None = None
+    """With the step that failed, as in "prepare: timed out"."""
+
+    @property
+    def runtime(self) -> Runtime:
+        assert self.snapshot
+        return Runtime(self.snapshot.imports, packages=self.case.packages)
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,9 @@ class Entry:
     compiled: Artifact | None = None
     compile_ms: float | None = None
     verified: Verified | None = None
+    score: Score | None = None
+    supplied: Path | None = None
+    """The user's own export, if that is what races."""
     launcher_copy: int = 0
 
     @property
@@ -80,12 +94,15 @@ class Entry:
     @property
     def runtime(self) -> Runtime:
         runtime = registry.get(self.engine).runtime(self.prepared.snapshot)
-        return dataclasses.replace(runtime, copy=self.launcher_copy)
+        return dataclasses.replace(
+            runtime, copy=self.launcher_copy, packages=self.prepared.case.packages
+        )
 
     def source(self, threads: int) -> Source:
         assert self.prepared.snapshot and self.artifact
         compiled = self.compiled.folder if self.compiled else None
-        return Source(self.engine, self.prepared.snapshot, self.artifact.folder, threads, compiled)
+        snapshot, supplied = self.prepared.snapshot, self.supplied is not None
+        return Source(self.engine, snapshot, self.artifact.folder, threads, compiled, supplied)
 
     def stopped(self, status: str, reason: str) -> "Entry":
         progress.info("%s: %s", self.name, status)

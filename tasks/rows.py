@@ -5,8 +5,10 @@ import statistics
 from pathlib import Path
 
 from modelrace.engines import registry
+from modelrace.race.parity import Parity
 from modelrace.race.statistics import latency_of, speedup
-from modelrace.runner.environment import git_commit
+from modelrace.report import units
+from modelrace.runner.environment import git_commit, packages_in
 from modelrace.store.tables import Row
 from modelrace.tasks.benchmark import Raced
 from modelrace.tasks.records import Entry, Prepared, Run
@@ -20,6 +22,8 @@ def result_rows(run: Run, raced: Raced, race_id: str) -> list[Row]:
     """A row for each contestant, fastest first."""
     control = raced.entries[0]
     shared = _race_columns(run, raced, race_id) | _model_columns(control.prepared)
+    if control.score and control.score.cut_texts:
+        shared["scoring"] += f"; cut {units.plural(control.score.cut_texts, 'longer text')} to fit"
     rows = {}
     for entry in raced.entries:
         row = shared | _entry_columns(run, entry)
@@ -63,8 +67,12 @@ def _race_columns(run: Run, raced: Raced, race_id: str) -> Row:
 def _model_columns(prepared: Prepared) -> Row:
     case, snapshot = prepared.case, prepared.snapshot
     row: Row = {"model": case.name, "target": str(case.target), "batch_size": case.batch_size}
+    row["sequence_length"] = case.sequence_length
     if snapshot is None:
         return row
+    if scored := snapshot.scored:
+        row |= {"data": scored.name, "data_digest": scored.digest, "metric": scored.metric}
+        row["scoring"] = scored.method
     shapes = [spec.shape for spec in snapshot.behaviour.inputs]
     return row | {
         **snapshot.total.columns(),
@@ -74,18 +82,27 @@ def _model_columns(prepared: Prepared) -> Row:
         "code_digest": snapshot.code_digest,
         "weights_digest": snapshot.weights_digest,
         "input_shapes": json.dumps(shapes),
-        "batch_size": shapes[0][0],
+        "batch_size": snapshot.behaviour.batch_size,
+        "sequence_length": snapshot.sequence_length,
+        "model_args": json.dumps(snapshot.case.args, sort_keys=True),
+        "task": snapshot.task,
+        "training_id": snapshot.training_id,
         "snapshot_uri": str(snapshot.folder),
     }
 
 
 def _entry_columns(run: Run, entry: Entry) -> Row:
     engine = registry.get(entry.engine)
+    options = dict(engine.options)
+    if entry.supplied:
+        # An engine that compiles still applies its settings. The others' shape the export alone.
+        options = {**(options if engine.compiles else {}), "artifact": str(entry.supplied)}
     row: Row = {
+        "contestant": entry.name,
         "engine": entry.engine,
         "engine_version": run.environment.version_of(engine.package),
-        "versions": json.dumps(run.environment.versions(engine.package)),
-        "options": json.dumps(dict(engine.options), sort_keys=True),
+        "versions": json.dumps(run.environment.versions(engine.package) | _added_packages(entry)),
+        "options": json.dumps(options, sort_keys=True),
         "status": entry.status,
         "reason": entry.reason,
         "log_uri": str(entry.log),
@@ -106,6 +123,7 @@ def _entry_columns(run: Run, entry: Entry) -> Row:
         row["compiled_cached"] = entry.compiled.cached
     if entry.verified:
         labels, parity = entry.verified.labels, entry.verified.parity
+        parity += entry.score.parity if entry.score else Parity()
         row |= {
             "device": labels.device,
             "threads": labels.threads,
@@ -117,7 +135,19 @@ def _entry_columns(run: Run, entry: Entry) -> Row:
             row["max_abs_diff"] = parity.max_abs_diff
             row["mean_abs_diff"] = parity.mean_abs_diff
             row["max_rel_diff"] = parity.max_rel_diff
+    if score := entry.score:
+        row |= {
+            "score": score.value,
+            "accuracy": score.accuracy,
+            "accuracy_samples": score.samples,
+            "agreement": score.agreement,
+        }
     return row
+
+
+def _added_packages(entry: Entry) -> dict[str, str]:
+    folder = entry.prepared.case.packages
+    return packages_in([str(folder)]) if folder else {}
 
 
 def _speed_columns(raced: Raced, entry: Entry, batch_size: int, flops: int | None) -> Row:

@@ -1,19 +1,29 @@
 """What several test files need."""
 
+import dataclasses
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
+from PIL import Image
 
 import modelrace
+from modelrace.runner.children import Child, Runtime
 from modelrace.store.schema import RESULTS
+from modelrace.suite.load import load_suite
+from modelrace.suite.trust import Trust
 
 ROOT = Path(__file__).parents[1]
 ZOO = Path(__file__).with_name("zoo.py")
+OWN = Path(__file__).with_name("own_models.py")
+SHARED = ROOT.parent / "shared/data"
+RGB = {"blue": (0, 0, 255), "green": (0, 255, 0), "red": (255, 0, 0)}
 QUICK = ["--runs", "4", "--warmup", "1"]
 
 
@@ -26,7 +36,27 @@ def records(frame):
 
 def quick_race(target, store, **options):
     frame = modelrace.run(target, store=store, **{"runs": 4, "warmup": 1, **options})
-    return {row["engine"]: row for row in records(frame)}
+    return {row["contestant"]: row for row in records(frame)}
+
+
+def snapshot_of(target, folder, trust=None, **options):
+    """Only the prepare step, which is much quicker than a race."""
+    (case,) = load_suite(target, options).cases()
+    case = dataclasses.replace(case, trust=trust or Trust())
+    with Child(Runtime(case.target.imports), Path(os.devnull), 300) as child:
+        job = "modelrace.models.prepare:write_snapshot"
+        return child.call(job, case, Path(tempfile.mkdtemp(dir=folder, prefix=".snapshot")), 1)
+
+
+def write_images(root, colours, count=3, size=(8, 8), seed=0):
+    """A folder for each class, of images that are its colour with a little noise."""
+    generator = np.random.default_rng(seed)
+    for name, colour in colours.items():
+        (root / name).mkdir(parents=True)
+        for number in range(count):
+            pixels = np.clip(colour + generator.integers(-30, 30, (*size, 3)), 0, 255)
+            Image.fromarray(pixels.astype(np.uint8)).save(root / name / f"{number}.png")
+    return root
 
 
 def statuses(rows):
@@ -69,6 +99,7 @@ def row(engine, status="ok", **columns):
         "race_id": "race",
         "model": "model",
         "engine": engine,
+        "contestant": engine,
         "status": status,
         "contestant_id": engine,
         "control_id": "eager",

@@ -1,7 +1,9 @@
 """What can be asked of modelrace, from Python or through the command line."""
 
 import contextlib
+import dataclasses
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 from modelrace.errors import BadInput, ChildFailed
 from modelrace.models.snapshot import Inspection
 from modelrace.progress import progress
-from modelrace.runner import lock
+from modelrace.runner import lock, requirements
 from modelrace.runner.children import Child, Runtime, launchers
 from modelrace.runner.environment import NO_TELEMETRY
 from modelrace.runner.host import available_cores
+from modelrace.store.files import nearest_existing
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, find_run, read_table, to_table
+from modelrace.suite import trust
 from modelrace.suite.load import load_suite
 from modelrace.suite.spec import Suite
 
@@ -23,14 +27,21 @@ if TYPE_CHECKING:
 
 
 def run(
-    target: str | Path | Suite, *, store: str | Path | None = None, **options: Any
+    target: str | Path | Suite,
+    *,
+    store: str | Path | None = None,
+    allow_pickle: bool = False,
+    trust_remote_code: bool = False,
+    **options: Any,
 ) -> "pd.DataFrame":
     """Race a model, or a suite of them, and store the results. Gives a row for each contestant.
 
     `options` are a suite's keys, such as `engines=["openvino"]` or `batch_size=[1, 8]`.
+    `allow_pickle` and `trust_remote_code` let a checkpoint or a Hub model run code of its own.
     A contestant's failure is a row. A wrong request raises BadInput.
     """
-    rows = race_suite(load_suite(target, options), Store.at(store))
+    with trust.granted(trust.Trust(allow_pickle is True, trust_remote_code is True)):
+        rows = race_suite(load_suite(target, options), Store.at(store))
     frame: pd.DataFrame = to_table("results", rows).to_pandas()
     return frame
 
@@ -40,7 +51,7 @@ def results(
 ) -> "pd.DataFrame":
     """The stored rows of every run, or of one. A damaged file gives a warning and is skipped.
 
-    `table` is results, samples, turns or modules.
+    `table` is results, samples, turns, modules or training.
     """
     opened = Store.at(store)
     frame: pd.DataFrame = read_table(opened, table, run and find_run(opened, run)).to_pandas()
@@ -53,6 +64,21 @@ def race_suite(suite: Suite, store: Store) -> list[Row]:
         from modelrace.flows.race import race
 
         return race(suite, str(store.root))
+
+
+def train_model(suite: Suite, store: Store, out: Path) -> list[Row]:
+    """Train the suite's one model, and write its weights to `out`. Gives a row for each epoch."""
+    if len(suite.models) > 1:
+        raise BadInput("train takes one model, and this suite has several.")
+    if not suite.cases()[0].recipe:
+        raise BadInput("Training needs data. Give --data, or train.data in a suite.")
+    folder = nearest_existing(out.parent)
+    if out.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise BadInput(f"Can't write {out}. Give --out a file in a folder that you can write to.")
+    with _ready_for_flows(suite):
+        from modelrace.flows.training import training
+
+        return training(suite, str(out), str(store.root))
 
 
 def race_twins(suite: Suite, store: Store) -> list[Row]:
@@ -70,8 +96,13 @@ def inspect_model(suite: Suite, depth: int | None) -> Inspection:
     progress.info("inspect: %s", case)
     with contextlib.ExitStack() as stack:
         with lock.working():
-            child = Child(Runtime(case.target.imports), Path(os.devnull), suite.timeout)
-            stack.enter_context(child)
+            case = dataclasses.replace(case, trust=trust.current())
+            if case.requirements and (needed := requirements.missing(case.requirements)):
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                requirements.install(needed, folder)
+                case = dataclasses.replace(case, packages=folder)
+            runtime = Runtime(case.target.imports, packages=case.packages)
+            child = stack.enter_context(Child(runtime, Path(os.devnull), suite.timeout))
             child.hold("modelrace.models.inspection:Inspector", case, threads)
         with lock.timing():
             inspection: Inspection = child.call(".measure", depth)
@@ -91,7 +122,9 @@ def _ready_for_flows(suite: Suite) -> Iterator[None]:
 
 
 def _check_targets(suite: Suite) -> None:
-    for case in {(case.target, case.random_weights): case for case in suite.cases()}.values():
+    # One with requirements can't be imported until the flow has installed them.
+    for case in {case.name: case for case in suite.cases() if not case.requirements}.values():
+        case = dataclasses.replace(case, trust=trust.current())
         # A crash here happens again in prepare, which turns it into rows and a log.
         with (
             contextlib.suppress(ChildFailed),

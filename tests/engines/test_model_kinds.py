@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import modelrace
 from modelrace.models.snapshot import read_arrays
-from support import ZOO, statuses
+from support import OWN, ZOO, snapshot_of, statuses
 
 ALL_OK = dict.fromkeys(["eager", "torchscript", "executorch", "openvino"], "ok")
 
@@ -120,7 +121,59 @@ def test_probes_keep_to_where_the_model_is_defined(zoo):
 def test_a_random_model_is_named_as_such(zoo):
     rows = zoo("Random")
     assert set(statuses(rows).values()) == {"unsupported"}
-    assert "random or stateful" in rows["eager"]["reason"]
+    assert "is random in eval mode" in rows["eager"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [("DropsOutInEval", "random"), ("Accumulates", "stateful"), ("RemembersLastInput", "stateful")],
+)
+def test_randomness_and_state_are_told_apart(tmp_path, model, named):
+    behaviour = snapshot_of(f"{OWN}:{model}", tmp_path, input_shape="2,4").behaviour
+    assert behaviour.unsteady.split()[0] == named
+
+
+def test_named_integer_and_like_shaped_inputs_never_swap_places(race):
+    shapes = ["mask=2,6:int64", "right=2,4", "ids=2,6:int64", "left=2,4"]
+    rows = race(f"{OWN}:Named", input_shape=shapes, args={"width": 4})
+    assert statuses(rows) == ALL_OK
+    ids = read_arrays(Path(rows["eager"]["snapshot_uri"]) / "inputs-1.npz")[0]
+    assert 1 < ids.max() < 50
+
+
+def test_a_dict_of_tensors_and_a_constant_as_arguments(race):
+    assert statuses(race(f"{OWN}:TakesADict", inputs=f"{OWN}:dict_inputs")) == ALL_OK
+
+
+def test_weight_norm_views_channels_last_and_a_device_taken_from_the_input(race):
+    rows = race(f"{OWN}:Habits", inputs=f"{OWN}:channels_last_input")
+    assert statuses(rows) == ALL_OK
+
+
+def test_each_batch_size_of_an_lstm_gets_its_own_export(server, store):
+    options = {"input_shape": "1,5,4", "batch_size": [1, 3], "runs": 4, "warmup": 1}
+    rows = modelrace.run(f"{OWN}:SqueezingLstm", store=store, **options)
+    assert set(rows.status) == {"ok"}
+    assert rows.artifact_uri.nunique() == 8
+
+
+def test_a_detector_on_noise_proves_nothing_until_it_gets_real_inputs(race):
+    row = race(f"{OWN}:Detector", input_shape="1,8", engines="torchscript")["torchscript"]
+    assert row["status"] == "unsupported"
+    assert "output['boxes'] is empty" in row["reason"]
+    assert "--inputs or --data" in row["reason"]
+    row = race(f"{OWN}:Detector", inputs=f"{OWN}:scene", engines="torchscript")["torchscript"]
+    assert (row["status"], row["parity_inputs"] >= 4) == ("ok", True)
+
+
+def test_two_models_that_differ_in_one_argument_share_no_export(server, store):
+    models = [
+        {"target": f"{OWN}:Scaled", "name": f"x{factor}", "args": {"factor": factor}}
+        for factor in (2, 3)
+    ]
+    suite = modelrace.Suite(models=models, input_shape="2,4", engines="torchscript", runs=4)
+    rows = modelrace.run(suite, store=store, warmup=1)
+    assert (set(rows.status), rows.artifact_uri.nunique()) == ({"ok"}, 4)
 
 
 def test_a_constant_output_proves_nothing(zoo):

@@ -9,7 +9,8 @@ from modelrace.digests import file_digest, key_of
 from modelrace.engines import registry
 from modelrace.engines.base import Source
 from modelrace.runner.children import Child, Runtime
-from modelrace.suite.targets import Case, Target
+from modelrace.suite.cases import Case
+from modelrace.suite.targets import Target
 from support import ZOO
 
 NO_LOG = Path(os.devnull)

@@ -5,7 +5,8 @@ import pytest
 
 from modelrace import BadInput
 from modelrace.runner.children import Child, Runtime
-from modelrace.suite.targets import Case, Target
+from modelrace.suite.cases import Case, InputShape
+from modelrace.suite.targets import Target
 from support import ZOO, statuses
 
 
@@ -119,7 +120,7 @@ def test_a_file_in_a_package_may_import_relatively(race, tmp_path):
 
 def test_editing_the_code_during_a_run_changes_nothing(tmp_path):
     target = Target.parse(write_project(tmp_path / "project"))
-    case = Case("net", target, input_shapes=((2, 4),))
+    case = Case("net", target, input_shapes=(InputShape((2, 4)),))
     with Child(Runtime(("torch",)), Path(os.devnull), 60) as child:
         snapshot = child.call("modelrace.models.prepare:write_snapshot", case, tmp_path, 1)
     (tmp_path / "project/layers.py").unlink()
@@ -179,7 +180,7 @@ def test_a_change_that_no_probe_reaches_still_changes_the_fingerprint(
     tmp_path, monkeypatch, global_, statement
 ):
     (tmp_path / "net.py").write_text(HIDDEN.format(global_=global_, statement=statement))
-    case = Case("net", Target.parse(f"{tmp_path}/net.py:build"), input_shapes=((2, 4),))
+    case = Case("net", Target.parse(f"{tmp_path}/net.py:build"), input_shapes=(InputShape((2, 4)),))
 
     def fingerprint(setting):
         monkeypatch.setenv("SETTING", setting)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelrace import BadInput, Suite
+from modelrace.suite.cases import InputShape
 from modelrace.suite.load import load_suite
 from modelrace.suite.targets import Target
 from modelrace.suite.yaml_text import parse_yaml
@@ -53,6 +54,32 @@ def test_flags_beat_the_file_and_overrides_beat_both(load):
     assert (suite.threads, suite.contestants()) == ([1], ["eager", "openvino"])
 
 
+def test_paths_in_the_file_are_its_folders_and_those_in_flags_the_working_folders(
+    load, tmp_path, monkeypatch
+):
+    (tmp_path / "here").mkdir()
+    for name in ("set.npz", "best.pt", "here/best.pt"):
+        (tmp_path / name).touch()
+    monkeypatch.chdir(tmp_path / "here")
+    text = "target: net.py:build\ndata: set.npz\nweights: best.pt\nargs: {data: x, eps: 1e-3}"
+    (case,) = load(text, {"weights": "best.pt"}).cases()
+    assert (case.data.source, case.weights) == (f"{tmp_path}/set.npz", tmp_path / "here/best.pt")
+    assert case.args == {"data": "x", "eps": 0.001}
+
+
+def test_one_key_of_a_section_can_be_set_for_all_models_or_for_one(load):
+    text = "args: {a: 1}\nmodels: [builtin:tcn, {target: 'timm:x', args: {b: 2}}]"
+    first, second = load(text, overrides=["args.c=3", "models.0.args.d=null"]).cases()
+    assert (first.args, second.args) == ({"a": 1, "c": 3, "d": None}, {"b": 2, "c": 3})
+
+
+def test_named_shapes_read_the_same_as_a_mapping_and_as_text(load):
+    (mapped,) = load(TCN + "input_shape: {ids: '1,8:long:0..9', x: [1, 4]}").cases()
+    (spelt,) = load(TCN, {"input_shape": ["ids = 1x8 : int64:0..9", "x=1,4"]}).cases()
+    assert mapped == spelt
+    assert mapped.input_shapes[0] == InputShape((1, 8), "ids", "int64", (0, 9))
+
+
 def test_a_suite_survives_the_trip_through_json(load):
     assert Suite.model_validate_json(load().model_dump_json()) == load()
 
@@ -99,6 +126,22 @@ TCN = "target: builtin:tcn\n"
         ("models: [builtin:tcn, timm:resnet18]\nname: x", "labels one model"),
         ("models: [{target: builtin:tcn, name: x}, {target: 'timm:a', name: x}]", "Two different"),
         (TCN + f"batch_size: {[*range(1, 99)]}\nthreads: {[*range(1, 99)]}", "9,604 races"),
+        (TCN + "allow_pickle: true", "can't set allow_pickle.*--allow-pickle"),
+        (TCN + "trust_remote_code: true", "--trust-remote-code"),
+        (TCN + "train: {epoch: 3}", "Did you mean 'epochs'"),
+        (TCN + "train: {optimizer: adma}", "Did you mean 'adam'"),
+        (TCN + "train: {}", "needs data"),
+        (TCN + "preprocess: {std: 0}", "greater than 0"),
+        (TCN + "metric: mea", "Did you mean 'mae'"),
+        (TCN + "metric: mae", "Give --data"),
+        (TCN + "weights: best.ckpt", "no file or folder .*best.ckpt"),
+        (TCN + "data: s3://bucket/set.parquet", "local file"),
+        (TCN + "artifact: suite.yaml", r"--artifact takes .*\.xml"),
+        (TCN + "requirements: ['--index-url=x']", "not a requirement"),
+        (TCN + "classes: [yes, no]", "quotes"),
+        (TCN + "input_shape: 1,4:int65", "Did you mean 'int64'"),
+        (TCN + "input_shape: ['a=1', 'a=2']", "two inputs are called a"),
+        (TCN + f"batch_size: {[*range(1, 99)]}\nsequence_length: {[*range(1, 99)]}", "9,604"),
         ("threads: 1", "models is missing"),
         ("", "must hold keys and values"),
         ("models:\n\t- builtin:tcn", "line 2: not valid YAML"),

@@ -12,6 +12,7 @@ from modelrace.cli.doctor import doctor
 from modelrace.cli.inspect import inspect
 from modelrace.cli.report import report
 from modelrace.cli.run import run
+from modelrace.cli.train import train
 from modelrace.errors import BadInput, ModelraceError, one_line
 
 app = App(
@@ -20,7 +21,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for command in (run, inspect, report, doctor):
+for command in (run, train, inspect, report, doctor):
     app.command(command)
 
 
@@ -32,7 +33,7 @@ def execute(arguments: Sequence[str]) -> int:
         output.note(f"error: {error}")
         return 2 if isinstance(error, CycloptsError | BadInput) else 1
     except KeyboardInterrupt:
-        output.note("Interrupted. Races that had finished are stored.")
+        output.note("Interrupted. Races and epochs that had finished are stored.")
         return 128 + signal.SIGINT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,22 +1,83 @@
 """Flags that several commands share. Values stay text, for the suite model to validate."""
 
-from typing import Annotated
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-Target = Annotated[
-    str,
+from modelrace.suite import trust
+from modelrace.suite.targets import FORMS
+
+if TYPE_CHECKING:
+    from modelrace.suite.spec import Suite
+
+Target = Annotated[str, Parameter(help=f"{FORMS} or a suite in YAML.")]
+InputShape = Annotated[
+    list[str] | None,
     Parameter(
-        help="timm:NAME, torchvision:NAME, builtin:tcn, file.py:CALLABLE or a suite in YAML."
+        help="An input's shape, as in 1,10,5 or ids=1,128:int64:0..999. Repeat it for each input."
     ),
 ]
-InputShape = Annotated[
-    list[str] | None, Parameter(help="An input's shape, as in 1,10,5. Repeat it for each input.")
-]
-RandomWeights = Annotated[
-    bool, Parameter(help="Build a timm or torchvision model without its pretrained weights.")
+Classes = Annotated[
+    str | None,
+    Parameter(help="Class names in the model's order: a comma list, a .txt or .json, or sorted."),
 ]
 Store = Annotated[
     str | None, Parameter(help="The store's folder. Else MODELRACE_STORE, else ./modelrace-store.")
 ]
 Json = Annotated[bool, Parameter(help="Print a JSON array of rows, and nothing else.")]
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """How to build the model.
+
+    Parameters
+    ----------
+    arg
+        NAME=VALUE: an argument for the model's constructor. Repeat it for each.
+    weights
+        A checkpoint to load: .pt, .ckpt, .safetensors and the like.
+    weights_key
+        Which part of the checkpoint to load, such as ema.
+    random_weights
+        Build a timm, torchvision or hf model without its pretrained weights.
+    task
+        For hf: targets: text-classification, image-classification or feature-extraction.
+    sequence_length
+        The tokens that text is padded or cut to (128). In a race, a comma list is a sweep.
+    allow_pickle
+        Let the checkpoint run code as it loads. Only for files that you trust.
+    trust_remote_code
+        Let a Hugging Face model run its own code. Only for models that you trust.
+    overrides
+        KEY=VALUE: override a key of the suite. Repeat it for each key.
+    """
+
+    arg: list[str] | None = None
+    weights: str | None = None
+    weights_key: str | None = None
+    random_weights: bool = False
+    task: str | None = None
+    input_shape: InputShape = None
+    sequence_length: str | None = None
+    allow_pickle: bool = False
+    trust_remote_code: bool = False
+    overrides: Annotated[list[str] | None, Parameter(name="--set")] = None
+
+    def suite(self, target: str, options: dict[str, Any]) -> "Suite":
+        from modelrace.suite.load import key_and_value, load_suite
+
+        keys = ("weights", "weights_key", "task", "input_shape", "sequence_length")
+        own = {key: getattr(self, key) for key in keys}
+        own["random_weights"] = self.random_weights or None
+        # As overrides, since one may be set to null.
+        for text in self.arg or ():
+            key_and_value(text, "--arg", "num_classes=10")
+        overrides = [*(f"args.{text.strip()}" for text in self.arg or ()), *(self.overrides or ())]
+        return load_suite(target, own | options, overrides)
+
+    def trusted(self) -> AbstractContextManager[None]:
+        return trust.granted(trust.Trust(self.allow_pickle, self.trust_remote_code))

@@ -10,10 +10,11 @@ def inspect(
     *,
     depth: int | None = None,
     top: int | None = None,
-    input_shape: flags.InputShape = None,
+    model: flags.Model = flags.Model(),  # noqa: B008 - it is frozen
+    inputs: str | None = None,
+    data: str | None = None,
     batch_size: str | None = None,
     threads: str | None = None,
-    random_weights: flags.RandomWeights = False,
     json: flags.Json = False,
 ) -> int:
     """Show a model's inputs and outputs, and each module's parameters, MACs and latency.
@@ -24,6 +25,10 @@ def inspect(
         How many levels of modules to show: 2 by default, or all of them with --top.
     top
         Show only this many modules: the slowest, among the innermost within the depth.
+    inputs
+        Example inputs: an .npz or .safetensors file, or file.py:CALLABLE.
+    data
+        A dataset to take example inputs from.
     batch_size
         Replaces the first axis of every input.
     threads
@@ -36,17 +41,12 @@ def inspect(
 
     from modelrace.api import inspect_model
     from modelrace.report.modules import module_rows, print_inspection
-    from modelrace.suite.load import load_suite
 
-    options = {
-        "input_shape": input_shape,
-        "batch_size": batch_size,
-        "threads": threads,
-        "random_weights": random_weights or None,
-    }
+    options = {"inputs": inputs, "data": data, "batch_size": batch_size, "threads": threads}
     if depth is None and top is None:
         depth = 2
-    inspection = inspect_model(load_suite(target, options), depth)
+    with model.trusted():
+        inspection = inspect_model(model.suite(target, options), depth)
     rows = module_rows(inspection, top)
     if json:
         output.print_json(rows)

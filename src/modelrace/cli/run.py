@@ -1,9 +1,5 @@
 """modelrace run"""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from modelrace.cli import flags, output
 from modelrace.errors import StoreError
 
@@ -12,18 +8,21 @@ def run(
     target: flags.Target,
     /,
     *,
+    model: flags.Model = flags.Model(),  # noqa: B008 - it is frozen
+    inputs: str | None = None,
+    data: str | None = None,
+    metric: str | None = None,
+    classes: flags.Classes = None,
+    artifact: list[str] | None = None,
     engines: str | None = None,
     batch_size: str | None = None,
-    input_shape: flags.InputShape = None,
     threads: str | None = None,
-    random_weights: flags.RandomWeights = False,
     tolerance: str | None = None,
     budget: str | None = None,
     runs: str | None = None,
     warmup: str | None = None,
     timeout: str | None = None,
     name: str | None = None,
-    overrides: Annotated[list[str] | None, Parameter(name="--set")] = None,
     store: flags.Store = None,
     json: flags.Json = False,
 ) -> int:
@@ -31,6 +30,15 @@ def run(
 
     Parameters
     ----------
+    inputs
+        Example inputs: an .npz or .safetensors file, or file.py:CALLABLE.
+    data
+        Score every engine on an image folder, a .parquet, .csv, .tsv or .npz file, cifar10 or
+        file.py:CALLABLE.
+    metric
+        top1 (the default), mae, miou or file.py:CALLABLE.
+    artifact
+        An export of your own to verify and race: .xml, .pte or TorchScript .pt. Repeatable.
     engines
         A comma list of torchscript, executorch and openvino; all by default. Eager always runs.
     batch_size
@@ -49,17 +57,16 @@ def run(
         Seconds that any one step of a child process may take (600).
     name
         The model's name in results.
-    overrides
-        KEY=VALUE: override a key of the suite. Repeat it for each key.
     """
-    from modelrace.suite.load import load_suite
-
     options = {
         "engines": engines,
         "batch_size": batch_size,
-        "input_shape": input_shape,
+        "inputs": inputs,
+        "data": data,
+        "metric": metric,
+        "classes": classes,
+        "artifact": artifact,
         "threads": threads,
-        "random_weights": random_weights or None,
         "tolerance": tolerance,
         "budget": budget,
         "runs": runs,
@@ -67,7 +74,7 @@ def run(
         "timeout": timeout,
         "name": name,
     }
-    suite = load_suite(target, options, overrides or ())
+    suite = model.suite(target, options)
 
     from modelrace.api import race_suite
     from modelrace.report.terminal import print_results
@@ -77,7 +84,8 @@ def run(
     show = output.print_json if json else print_results
     opened = Store.at(store)
     try:
-        rows = race_suite(suite, opened)
+        with model.trusted():
+            rows = race_suite(suite, opened)
     except StoreError as error:
         if error.unsaved_rows:
             show(error.unsaved_rows)

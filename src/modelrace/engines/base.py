@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from modelrace.models.adapter import Adapter
 
 GRAPH_FILE = "graph.txt"
+SUPPLIED = "supplied"
+"""The export method of a user's own artifact."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Source:
     artifact: Path
     threads: int
     compiled: Path | None = None
+    supplied: bool = False
+    """Whether the artifact is the user's own export, which runs as it is."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Labels:
 
     device: str
     threads: int
-    compute_precision: str
+    compute_precision: str | None
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Engine(ABC):
     """Whether it has a step that depends on the host: `compile_key` and `compile`."""
     default: ClassVar[bool] = True
     """Whether it races without being named."""
+    supplied_suffixes: ClassVar[tuple[str, ...]] = ()
+    """The endings of users' own exports that it takes: `check_supplied` and `adopt`."""
     options: ClassVar[Mapping[str, Any]] = {}
     """The settings that shape its artifact or its speed."""
 
@@ -83,6 +89,14 @@ class Engine(ABC):
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
     ) -> Exported:
+        raise NotImplementedError
+
+    def check_supplied(self, file: Path) -> list[Path]:
+        """The files that make up a user's export, or BadInput. This runs in the coordinator."""
+        raise NotImplementedError
+
+    def adopt(self, file: Path, snapshot: Snapshot, folder: Path) -> tuple[Exported, bool]:
+        """Copy a user's export to where `load` finds it. Also says if it may hold a branch."""
         raise NotImplementedError
 
     def compile_key(self, threads: int) -> dict[str, Any]:

@@ -16,7 +16,8 @@ class Eager(Engine):
         from modelrace.models.weights import restore
 
         model = restore(source.snapshot)
-        return torch_module.loaded(model, source, torch_module.device_of(model))
+        call = source.snapshot.behaviour.call
+        return torch_module.loaded(model, source, torch_module.device_of(model), call)
 
     def devices(self) -> list[str]:
         from modelrace.engines import torch_module

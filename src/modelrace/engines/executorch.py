@@ -1,13 +1,15 @@
 """ExecuTorch: torch.export, lowered to XNNPACK, and run without torch."""
 
+import contextlib
 import functools
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from modelrace.engines.base import Engine, Exported, Labels, Loaded, Source
-from modelrace.errors import Unsupported
+from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source
+from modelrace.errors import BadInput, Unsupported
 from modelrace.models.snapshot import Snapshot
 from modelrace.runner.children import Runtime
 
@@ -22,6 +24,7 @@ _FILE = "model.pte"
 class ExecuTorch(Engine):
     package = "executorch"
     export_task = "export-pte"
+    supplied_suffixes = (".pte",)
     options = {"backend": "xnnpack"}  # noqa: RUF012
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
@@ -64,6 +67,17 @@ class ExecuTorch(Engine):
             edge.to_executorch().write_to_file(file)
         return Exported([_FILE], weight_dtype, "torch.export", delegated / total if total else None)
 
+    def check_supplied(self, file: Path) -> list[Path]:
+        with contextlib.suppress(OSError), file.open("rb") as opened:
+            if opened.read(6)[4:] == b"ET":
+                return [file]
+        raise BadInput(f"{file.name} is not an ExecuTorch program.")
+
+    def adopt(self, file: Path, snapshot: Snapshot, folder: Path) -> tuple[Exported, bool]:
+        shutil.copyfile(file, folder / _FILE)
+        # torch.export refuses a branch that it would have to freeze.
+        return Exported([_FILE], None, SUPPLIED), True
+
     def load(self, source: Source) -> Loaded:
         from executorch.extension.pybindings import portable_lib
         from executorch.runtime import Runtime as ExecuTorchRuntime
@@ -77,13 +91,13 @@ class ExecuTorch(Engine):
         labels = Labels(
             device=str(method.metadata.input_tensor_meta(0).device()),
             threads=portable_lib._threadpool_get_thread_count(),
-            compute_precision=source.snapshot.compute_precision,
+            compute_precision=None if source.supplied else source.snapshot.compute_precision,
         )
         return Loaded(
             labels,
             # Any other layout would be read as if it were contiguous.
             bind=lambda inputs: functools.partial(
-                method.execute, [np.ascontiguousarray(array) for array in inputs], False
+                method.execute, [np.asarray(array, order="C") for array in inputs], False
             ),
             read=lambda outputs: [np.array(output) for output in outputs],
         )

@@ -3,9 +3,10 @@
 import contextlib
 import dataclasses
 import re
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from modelrace.engines.base import Exported, Source
 from modelrace.errors import BadInput, ModelraceError, Unsupported, one_line
 from modelrace.models.snapshot import EXAMPLE, TIMED, Snapshot, read_arrays
 from modelrace.race.parity import compare
+
+if TYPE_CHECKING:
+    import torch
+
+    from modelrace.models.adapter import Adapter
 
 _SAMPLE_FILE = "sample-outputs.npz"
 _REIMPORT_TOLERANCE = 1e-6
@@ -36,12 +42,34 @@ def refusal_is_unsupported(step: str) -> Iterator[None]:
 
 
 def export(engine: str, snapshot: Snapshot, folder: Path) -> Exported:
+    model, example = _adapted(snapshot)
+    with refusal_is_unsupported("export"):
+        return registry.get(engine).export(model, example, folder)
+
+
+def adopt(engine: str, snapshot: Snapshot, folder: Path, file: Path) -> Exported:
+    """Take in a user's export. One with no branch in it froze any that the model has."""
+    from modelrace.models.tracing import trace
+
+    with refusal_is_unsupported("read it"):
+        exported, may_branch = registry.get(engine).adopt(file, snapshot, folder)
+    if may_branch:
+        return exported
+    model, example = _adapted(snapshot)
+    try:
+        return dataclasses.replace(exported, frozen_at=trace(model, example)[1])
+    except Exception:
+        traceback.print_exc()
+        return exported
+
+
+def _adapted(snapshot: Snapshot) -> tuple["Adapter", tuple["torch.Tensor", ...]]:
     from modelrace.models.adapter import Adapter, as_tensors
     from modelrace.models.weights import restore
 
-    model = Adapter(restore(snapshot), snapshot.behaviour.mutates_inputs)
-    with refusal_is_unsupported("export"):
-        return registry.get(engine).export(model, as_tensors(snapshot.inputs(EXAMPLE)), folder)
+    behaviour = snapshot.behaviour
+    model = Adapter(restore(snapshot), behaviour.mutates_inputs, behaviour.call)
+    return model, as_tensors(snapshot.inputs(EXAMPLE))
 
 
 def compile_key(engine: str, threads: int) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """OpenVINO: IR in true fp32 with static shapes, compiled once for each host."""
 
+import contextlib
 import functools
+import shutil
 import time
 import traceback
 from collections import Counter
@@ -9,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelrace.engines.base import Engine, Exported, Labels, Loaded, Source
+from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source
+from modelrace.errors import BadInput, Unsupported
 from modelrace.models.snapshot import Snapshot
 from modelrace.runner.children import Runtime
 
@@ -20,14 +23,17 @@ if TYPE_CHECKING:
 
 _DEVICE = "CPU"
 _IR = "model.xml"
+_WEIGHTS = "model.bin"
 _BLOB = "model.blob"
 _TYPE_NAMES = {"f64": "fp64", "f32": "fp32", "f16": "fp16"}
+_TYPE_NAMES |= {"i8": "int8", "u8": "uint8", "i4": "int4", "u4": "uint4"}
 
 
 class OpenVino(Engine):
     package = "openvino"
     export_task = "convert-ov"
     compiles = True
+    supplied_suffixes = (".xml",)
     options = {  # noqa: RUF012
         "PERFORMANCE_HINT": "LATENCY",
         # Left alone, it computes in bf16 on recent x86 and in f16 on Arm.
@@ -61,7 +67,7 @@ class OpenVino(Engine):
 
         traced, frozen_at = trace(model, example)
         method, converted = "trace", None
-        if frozen_at:
+        if frozen_at and (model.call is None or model.call.is_flat):
             try:
                 # A scripted branch becomes an If node, which keeps both sides.
                 converted = convert(torch.jit.script(model.model))
@@ -73,7 +79,31 @@ class OpenVino(Engine):
         # OpenVINO rounds weights to fp16 unless told not to.
         ov.save_model(converted, folder / _IR, compress_to_fp16=False)
         weight_dtype = _weight_dtype(ov.Core().read_model(folder / _IR))
-        return Exported([_IR, "model.bin"], weight_dtype, method, frozen_at=frozen_at)
+        return Exported([_IR, _WEIGHTS], weight_dtype, method, frozen_at=frozen_at)
+
+    def check_supplied(self, file: Path) -> list[Path]:
+        with contextlib.suppress(OSError), file.open("rb") as opened:
+            if b"<net " in opened.read(1024):
+                if not file.with_suffix(".bin").is_file():
+                    raise BadInput(f"{file.name} needs its weights, {file.stem}.bin, beside it.")
+                return [file, file.with_suffix(".bin")]
+        raise BadInput(f"{file.name} is not an OpenVINO IR.")
+
+    def adopt(self, file: Path, snapshot: Snapshot, folder: Path) -> tuple[Exported, bool]:
+        import openvino as ov
+
+        for source, name in zip(self.check_supplied(file), (_IR, _WEIGHTS), strict=True):
+            shutil.copyfile(source, folder / name)
+        model, specs = ov.Core().read_model(folder / _IR), snapshot.behaviour.inputs
+        wanted = [port.get_partial_shape() for port in model.inputs]
+        given = [ov.PartialShape(list(specs[i].shape)) for i in _order(model.inputs, snapshot)]
+        if len(wanted) != len(given) or not all(map(ov.PartialShape.compatible, wanted, given)):
+            raise Unsupported(
+                f"it takes {' and '.join(map(str, wanted))}, and the race has "
+                f"{' and '.join(map(str, given))}; see --batch-size and --input-shape"
+            )
+        branches = any(node.get_type_name() in ("If", "Loop") for node in model.get_ops())
+        return Exported([_IR, _WEIGHTS], _weight_dtype(model), SUPPLIED), branches
 
     def compile_key(self, threads: int) -> dict[str, Any]:
         import openvino as ov
@@ -90,7 +120,7 @@ class OpenVino(Engine):
         started = time.perf_counter()
         settings = self._settings(source.threads)
         compiled = ov.Core().compile_model(source.artifact / _IR, _DEVICE, settings)
-        loaded = _loaded(compiled)
+        loaded = _loaded(compiled, source)
         compile_ms = (time.perf_counter() - started) * 1e3
         # Only ever from a compiled model: exporting an imported one gives a blob that won't import.
         (folder / _BLOB).write_bytes(compiled.export_model().getbuffer())
@@ -101,7 +131,8 @@ class OpenVino(Engine):
 
         assert source.compiled is not None
         blob = ov.Tensor(np.memmap(source.compiled / _BLOB, np.uint8, "c"), shared_memory=True)
-        return _loaded(ov.Core().import_model(blob, _DEVICE, self._settings(source.threads)), blob)
+        compiled = ov.Core().import_model(blob, _DEVICE, self._settings(source.threads))
+        return _loaded(compiled, source, blob)
 
     def devices(self) -> list[str]:
         import openvino as ov
@@ -112,7 +143,15 @@ class OpenVino(Engine):
         return {**self.options, "INFERENCE_NUM_THREADS": threads}
 
 
-def _loaded(compiled: Any, blob: object = None) -> Loaded:
+def _order(ports: list[Any], snapshot: Snapshot) -> list[int]:
+    """Which of the model's inputs each port of a user's export takes: by name, else in order."""
+    names = snapshot.behaviour.call.names
+    order = [i for port in ports for i, name in enumerate(names) if name in port.get_names()]
+    return order if sorted(order) == [*range(len(names))] else [*range(len(names))]
+
+
+def _loaded(compiled: Any, source: Source, blob: object = None) -> Loaded:
+    order = _order(compiled.inputs if source.supplied else [], source.snapshot)
     request = compiled.create_infer_request()
     # An imported model reads its weights from the mapped blob, and doesn't keep it alive itself.
     request.mapped_blob = blob
@@ -124,7 +163,7 @@ def _loaded(compiled: Any, blob: object = None) -> Loaded:
     return Loaded(
         labels,
         bind=lambda inputs: functools.partial(
-            request.infer, inputs, share_inputs=True, share_outputs=True
+            request.infer, [inputs[i] for i in order], share_inputs=True, share_outputs=True
         ),
         read=lambda outputs: [np.array(output) for output in outputs.to_tuple()],
     )
@@ -133,8 +172,10 @@ def _loaded(compiled: Any, blob: object = None) -> Loaded:
 def _weight_dtype(model: Any) -> str | None:
     sizes: Counter[str] = Counter()
     for node in model.get_ops():
-        if node.get_type_name() == "Constant" and node.get_element_type().is_real():
-            sizes[_type_name(node.get_element_type())] += int(np.prod(list(node.shape)))
+        if node.get_type_name() == "Constant":
+            name = _type_name(node.get_element_type())
+            if node.get_element_type().is_real() or name in ("int8", "uint8", "int4", "uint4"):
+                sizes[name] += int(np.prod(list(node.shape)))
     return max(sizes, key=sizes.__getitem__, default=None)
 
 

@@ -3,9 +3,10 @@
 import functools
 import importlib.metadata
 import pkgutil
+from pathlib import Path
 
 from modelrace.engines.base import Engine
-from modelrace.errors import ModelraceError, one_line
+from modelrace.errors import BadInput, ModelraceError, one_line
 
 CONTROL = "eager"
 _BUILT_IN = {
@@ -22,6 +23,14 @@ def names() -> list[str]:
 
 def defaults() -> list[str]:
     return [name for name in names() if get(name).default]
+
+
+def taking(file: Path) -> str:
+    """The engine that runs a user's own export."""
+    suffixes = {suffix: name for name in names() for suffix in get(name).supplied_suffixes}
+    if file.suffix.lower() not in suffixes:
+        raise BadInput(f"No engine takes {file.name}. --artifact takes {', '.join(suffixes)}.")
+    return suffixes[file.suffix.lower()]
 
 
 def get(name: str) -> Engine:

@@ -1,10 +1,16 @@
 """TorchScript: scripted where the model allows it, traced otherwise."""
 
+import contextlib
+import dataclasses
+import shutil
 import traceback
+import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from modelrace.engines.base import GRAPH_FILE, Engine, Exported, Loaded, Source
+from modelrace.engines.base import GRAPH_FILE, SUPPLIED, Engine, Exported, Loaded, Source
+from modelrace.errors import BadInput
+from modelrace.models.calls import Call, Slot
 from modelrace.models.snapshot import Snapshot
 from modelrace.runner.children import Runtime
 
@@ -19,6 +25,7 @@ _FILE = "model.pt"
 class TorchScript(Engine):
     package = "torch"
     export_task = "script"
+    supplied_suffixes = (".pt", ".pth", ".ts", ".torchscript")
     options = {"optimize_for_inference": True}  # noqa: RUF012
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
@@ -41,7 +48,11 @@ class TorchScript(Engine):
             optimised = torch.jit.optimize_for_inference(reloaded.eval())
             (folder / GRAPH_FILE).write_text(str(optimised.graph), encoding="utf-8")
             with torch.no_grad():
-                outputs = output_arrays(optimised(*(tensor.clone() for tensor in example)))
+                inputs, call = (
+                    [tensor.clone() for tensor in example],
+                    _call_of(reloaded, model.call),
+                )
+                outputs = output_arrays(call.run(optimised, inputs) if call else optimised(*inputs))
             return weight_dtype, len(outputs)
 
         try:
@@ -55,17 +66,55 @@ class TorchScript(Engine):
         traced, frozen_at = trace(model, example)
         return Exported([_FILE], save_and_reload(traced)[0], "trace", frozen_at=frozen_at)
 
+    def check_supplied(self, file: Path) -> list[Path]:
+        with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+            if any(name.endswith("/constants.pkl") for name in archive.namelist()):
+                return [file]
+        raise BadInput(f"{file.name} is not a TorchScript file. A checkpoint goes with --weights.")
+
+    def adopt(self, file: Path, snapshot: Snapshot, folder: Path) -> tuple[Exported, bool]:
+        import torch
+
+        from modelrace.models.adapter import main_dtype
+
+        shutil.copyfile(file, folder / _FILE)
+        module = torch.jit.load(folder / _FILE, "cpu")
+        graph = str(module.inlined_graph)
+        (folder / GRAPH_FILE).write_text(graph, encoding="utf-8")
+        reads_values = ("prim::If", "prim::Loop", "aten::item")
+        exported = Exported([_FILE], main_dtype(module.parameters()), SUPPLIED)
+        return exported, any(operator in graph for operator in reads_values)
+
     def load(self, source: Source) -> Loaded:
         import torch
 
         from modelrace.engines import torch_module
 
-        module = torch.jit.load(source.artifact / _FILE).eval()
-        device = torch_module.device_of(module)
-        # Done at load, since an optimised module holds oneDNN weights that can't be reloaded.
-        return torch_module.loaded(torch.jit.optimize_for_inference(module), source, device)
+        module = torch.jit.load(source.artifact / _FILE, "cpu").eval()
+        device, call = (
+            torch_module.device_of(module),
+            _call_of(module, source.snapshot.behaviour.call),
+        )
+        if not source.supplied:
+            # Done at load, since an optimised module holds oneDNN weights that can't be reloaded.
+            module = torch.jit.optimize_for_inference(module)
+        return torch_module.loaded(module, source, device, call)
 
     def devices(self) -> list[str]:
         from modelrace.engines import torch_module
 
         return torch_module.devices()
+
+
+def _call_of(module: Any, call: Call | None) -> Call | None:
+    """The model's own call, if the module kept its signature. A trace of ours is flat."""
+    if call is None:
+        return None
+    arguments = module.forward.schema.arguments[1:]
+    names = [argument.name for argument in arguments]
+    if sorted(names) == sorted(call.names):
+        # By name, since a user's trace may have them in any order.
+        slots = tuple(Slot(call.names.index(name)) for name in names)
+        return dataclasses.replace(call, args=slots, kwargs={})
+    flat = len(names) == len(call.names) and all(str(a.type) == "Tensor" for a in arguments)
+    return None if flat else call

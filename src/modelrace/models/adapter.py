@@ -7,22 +7,25 @@ import torch
 from torch import nn
 
 from modelrace.errors import BadInput
+from modelrace.models.calls import Call
 from modelrace.models.snapshot import Arrays
 
 _SHORT_NAMES = {"float64": "fp64", "float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
 
 
 class Adapter(nn.Module):
-    def __init__(self, model: nn.Module, copy_inputs: bool) -> None:
+    def __init__(self, model: nn.Module, copy_inputs: bool, call: Call | None = None) -> None:
         super().__init__()
         self.model = model
         self.copy_inputs = copy_inputs
+        self.call = call
         self.training = False
 
     def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
         if self.copy_inputs:
             inputs = tuple(tensor.clone() for tensor in inputs)
-        return tuple(tensor for _, tensor in named_outputs(self.model(*inputs)))
+        result = self.call.run(self.model, inputs) if self.call else self.model(*inputs)
+        return tuple(tensor for _, tensor in named_outputs(result))
 
 
 def named_outputs(value: object, name: str = "output") -> Iterator[tuple[str, torch.Tensor]]:

@@ -19,6 +19,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
 from modelrace.models.adapter import dtype_name
+from modelrace.models.calls import Call
 from modelrace.models.snapshot import ModuleCost
 
 
@@ -122,7 +123,7 @@ class _MacCounter(TorchDispatchMode):
 
 
 def count_costs(
-    model: nn.Module, inputs: tuple[torch.Tensor, ...]
+    model: nn.Module, inputs: tuple[torch.Tensor, ...], call: Call | None = None
 ) -> tuple[tuple[ModuleCost, ...], str]:
     """Each module's cost, the whole model first, and the type that most MACs are done in."""
     counter = _MacCounter()
@@ -132,7 +133,7 @@ def count_costs(
     torch.backends.mha.set_fastpath_enabled(False)
     try:
         with hooked(model, names, counter.enter, counter.leave), torch.no_grad(), counter:
-            model(*inputs)
+            call.run(model, inputs) if call else model(*inputs)
     except Exception:
         # The model runs without the counter, so it can still race.
         traceback.print_exc()
@@ -152,7 +153,8 @@ def count_costs(
         for name, module in model.named_modules()
     )
     busiest = counter.macs_by_dtype.most_common(1)
-    return costs, busiest[0][0] if busiest else dtype_name(inputs[0].dtype)
+    floats = (tensor for tensor in (*inputs, *model.parameters()) if tensor.is_floating_point())
+    return costs, busiest[0][0] if busiest else dtype_name(next(floats, inputs[0]).dtype)
 
 
 @contextlib.contextmanager

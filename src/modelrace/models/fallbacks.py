@@ -7,11 +7,11 @@ ever reaches Python. Linear algebra is where operators raise for values and not 
 import ast
 import linecache
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
 from torch.overrides import TorchFunctionMode
 
 _TORCH_FOLDER = Path(torch.__file__).parent
@@ -30,11 +30,11 @@ class _Watch(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def find_fallback(model: nn.Module, inputs: tuple[torch.Tensor, ...]) -> str | None:
+def find_fallback(run_model: Callable[[], object]) -> str | None:
     """Where the model catches the errors of a linear algebra operator, if it does."""
     watch = _Watch()
     with torch.no_grad(), watch:
-        model(*inputs)
+        run_model()
     return watch.guarded_at
 
 

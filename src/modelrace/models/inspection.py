@@ -1,20 +1,21 @@
 """A model's inputs, outputs and per-module cost, measured on eager."""
 
 import statistics
+import tempfile
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import torch
 from torch import nn
 
-from modelrace.models import sources
 from modelrace.models.adapter import as_tensors, main_dtype
 from modelrace.models.costs import count_costs, hooked
-from modelrace.models.probes import input_shapes, run_probes
+from modelrace.models.probes import run_probes
+from modelrace.models.resolve import resolve
 from modelrace.models.snapshot import TIMED, Inspection
-from modelrace.models.user_code import UserCode
 from modelrace.race.timing import time_calls, warm_up
-from modelrace.suite.targets import Case
+from modelrace.suite.cases import Case
 
 _SECONDS = 2.0
 _MIN_PASSES = 3
@@ -25,21 +26,23 @@ class Inspector:
 
     def __init__(self, case: Case, threads: int) -> None:
         self._case = case
-        self._built = sources.build(case, UserCode(), fetch_weights=True)
+        with tempfile.TemporaryDirectory() as folder:
+            resolved = resolve(case, Path(folder))
+        self._built = resolved.built
         torch.set_num_threads(threads)
-        shapes = input_shapes(case, self._built.input_shape)
-        probes, self._behaviour = run_probes(self._built.model, case, shapes)
+        probes, self._behaviour = run_probes(self._built.model, case, resolved.examples)
+        self._call = self._behaviour.call
         self._inputs = probes[TIMED].inputs
 
     def measure(self, depth: int | None) -> Inspection:
         model = self._built.model
-        costs, _ = count_costs(model, as_tensors(self._inputs))
+        costs, _ = count_costs(model, as_tensors(self._inputs), self._call)
         modules = tuple(cost for cost in costs if depth is None or cost.depth <= depth)
         levels = sorted({cost.depth for cost in modules})
         passes: defaultdict[str, list[float]] = defaultdict(list)
         shares: defaultdict[str, list[float]] = defaultdict(list)
         with torch.inference_mode():
-            warm_up(lambda: model(*as_tensors(self._inputs)), None)
+            warm_up(lambda: self._call.run(model, as_tensors(self._inputs)), None)
             deadline = time.monotonic() + _SECONDS
             while len(passes[""]) < _MIN_PASSES or time.monotonic() < deadline:
                 # One level at a time, so that no module's time includes its children's hooks.
@@ -73,9 +76,9 @@ class Inspector:
         def stop(part: str) -> None:
             elapsed_ms[owners[part]] += (time.perf_counter() - started[part]) * 1e3
 
-        inputs = as_tensors(self._inputs)
+        call = self._call.bind(model, as_tensors(self._inputs))
         with hooked(model, list(owners), start, stop):
-            (whole_ms,) = time_calls(lambda: model(*inputs))
+            (whole_ms,) = time_calls(call)
         return whole_ms, elapsed_ms
 
 

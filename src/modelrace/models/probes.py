@@ -1,7 +1,6 @@
 """The inputs that parity is proved on, and what eager answers to them."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,15 +11,18 @@ from torch import nn
 
 from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, dtype_name, named_outputs, output_arrays
+from modelrace.models.calls import Call
+from modelrace.models.examples import Examples, shuffled
 from modelrace.models.snapshot import EXAMPLE, Arrays, Behaviour, TensorSpec
-from modelrace.models.sources import blame
+from modelrace.models.sources import seed_everything
+from modelrace.models.user_code import blame
 from modelrace.race.parity import scale_of
-from modelrace.suite.targets import Case
+from modelrace.suite.cases import Case
 
-Shapes = tuple[tuple[int, ...], ...]
+_Change = Callable[[NDArray[Any]], NDArray[Any]]
 
 # Each starts from its own draw of standard normal noise.
-_KINDS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
+_KINDS: dict[str, _Change] = {
     "example": lambda noise: noise,
     "normal": lambda noise: noise,
     "positive": np.abs,
@@ -28,6 +30,14 @@ _KINDS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
     "large": lambda noise: noise * 10,
     "small": lambda noise: noise / 100,
 }
+# Near enough to a real input for a detector to still find something in them.
+_VARIATIONS: dict[str, _Change] = {
+    "dimmed": lambda real: real * np.float32(0.95),
+    "mirrored": lambda real: np.flip(real, -1) if real.ndim else real,
+    "shifted": lambda real: np.roll(real, 1, -1) if real.ndim else real,
+    "faint": lambda real: real * np.float32(0.7),
+}
+_LEAST_PROOF = 4
 # Rounding may differ between two calls, though far less than any tolerance.
 _REPEAT_TOLERANCE = 1e-5
 # With less variation than the default tolerance, an export that ignored its input would pass.
@@ -41,97 +51,177 @@ class Probe:
     outputs: Arrays
 
 
-def input_shapes(case: Case, default: tuple[int, ...] | None) -> Shapes:
-    shapes = case.input_shapes or (default or (),)
-    return tuple((case.batch_size or shape[0], *shape[1:]) for shape in shapes)
-
-
-def run_probes(model: nn.Module, case: Case, shapes: Shapes) -> tuple[list[Probe], Behaviour]:
+def run_probes(model: nn.Module, case: Case, examples: Examples) -> tuple[list[Probe], Behaviour]:
+    call = examples.call
     with torch.no_grad():
-        probes = [_probe(model, case, index, kind, shapes) for index, kind in enumerate(_KINDS)]
+        probes = _Prober(model, case, examples).probes()
         example = probes[EXAMPLE]
         tensors = as_tensors(example.inputs)
-        result = model(*tensors)
-    named = list(named_outputs(result))
-    if not named:
-        raise BadInput(f"{case.name} returns no tensor, so there is nothing to compare.")
+        named = list(named_outputs(call.run(model, tensors)))
+        if not named:
+            raise BadInput(f"{case.name} returns no tensor, so there is nothing to compare.")
+        unsteady = _unsteadiness(model, call, example)
     magnitudes = [
         [scale_of(probe.outputs[index]) for probe in probes if index < len(probe.outputs)]
         for index in range(max(len(probe.outputs) for probe in probes))
     ]
     return probes, Behaviour(
-        inputs=tuple(map(_spec, _input_names(model, len(tensors)), tensors)),
+        call=call,
+        inputs=tuple(map(_spec, call.names, tensors)),
         outputs=tuple(_spec(name, tensor) for name, tensor in named),
         probes=tuple(probe.name for probe in probes),
         output_scales=tuple(float(np.median(values)) for values in magnitudes),
         mutates_inputs=not _alike(output_arrays(tensors), example.inputs, 0),
-        repeatable=_alike(output_arrays(result), example.outputs, _REPEAT_TOLERANCE),
-        varies=not all(
-            _alike(probe.outputs, example.outputs, _LEAST_VARIATION) for probe in probes
-        ),
+        unsteady=unsteady,
+        no_proof=_no_proof(probes, [name for name, _ in named], bool(examples.real)),
     )
 
 
-def _draw(index: int, kind: str, shapes: Shapes) -> Arrays:
-    generator = np.random.default_rng(index)
-    return [_KINDS[kind](generator.standard_normal(shape, np.float32)) for shape in shapes]
+class _Prober:
+    def __init__(self, model: nn.Module, case: Case, examples: Examples) -> None:
+        self._model, self._case, self._examples = model, case, examples
 
+    def probes(self) -> list[Probe]:
+        """The export example, then the one that is timed, then the rest."""
+        real = self._examples.real
+        if not real:
+            return [self._generated(index, kind) for index, kind in enumerate(_KINDS)]
+        probes = [self._required(f"real {n}", inputs) for n, inputs in enumerate(real, 1)]
+        varied = list(self._variations())
+        # Exports are made from a variation, so that every real input counts as proof.
+        probes = [*(varied[:1] or probes[:1]), *probes]
+        if len(real) < _LEAST_PROOF:
+            probes += varied[1:]
+        for index, kind in list(enumerate(_KINDS))[1:]:
+            try:
+                probe = self._generated(index, kind)
+            except BadInput:  # a model may take real inputs and no others
+                continue
+            if not _has_nan(probe):
+                probes.append(probe)
+        return probes
 
-def _probe(model: nn.Module, case: Case, index: int, kind: str, shapes: Shapes) -> Probe:
-    """Run one kind of input, or the nearest thing to it that the model is defined for.
+    def _variations(self) -> Iterator[Probe]:
+        names, real = self._examples.call.names, self._examples.real[0]
+        has_floats = any(array.dtype.kind == "f" for array in real)
+        for index, (name, change) in enumerate(_VARIATIONS.items()):
+            generator = np.random.default_rng(index)
+            if has_floats:
+                inputs = _changed(real, change)
+            else:
+                name = f"shuffled {index + 1}"
+                inputs = [shuffled(a, n, generator) for a, n in zip(real, names, strict=True)]
+            try:
+                yield self._required(f"real, {name}", inputs)
+            except BadInput:
+                continue
 
-    A model that takes a logarithm or checks its range has no right answer for other inputs.
-    """
-    first_error: Exception | None = None
-    undefined: Probe | None = None
-    try:
-        drawn = _draw(index, kind, shapes)
-    except (MemoryError, ValueError) as error:
-        raise BadInput(f"Inputs of shape {_spelt(shapes)} don't fit in memory.") from error
-    for name, inputs in (
-        (kind, drawn),
-        (f"{kind}, made positive", [np.abs(array) for array in drawn]),
-        (f"{kind}, squeezed into 0..1", [np.abs(array) / (1 + np.abs(array)) for array in drawn]),
-    ):
+    def _generated(self, index: int, kind: str) -> Probe:
+        """One kind of input, or the nearest thing to it that the model is defined for.
+
+        A model that takes a logarithm or checks its range has no right answer for other inputs.
+        """
+        first_error: BadInput | None = None
+        undefined: Probe | None = None
+        drawn = self._examples.draw(np.random.default_rng(index), kind == "normal")
+        drawn = _changed(drawn, _KINDS[kind])
+        if not any(array.dtype.kind == "f" for array in drawn):
+            return self._required(f"random {index}", drawn)
+        for name, inputs in (
+            (kind, drawn),
+            (f"{kind}, made positive", _changed(drawn, np.abs)),
+            (f"{kind}, squeezed into 0..1", _changed(drawn, lambda x: abs(x) / (1 + abs(x)))),
+        ):
+            try:
+                probe = self._required(name, inputs)
+            except BadInput as error:
+                first_error = first_error or error
+                continue
+            if not _has_nan(probe):
+                return probe
+            undefined = undefined or probe
+        if undefined:
+            return undefined
+        assert first_error is not None
+        raise first_error
+
+    def _required(self, name: str, inputs: Arrays) -> Probe:
         try:
-            probe = Probe(name, inputs, output_arrays(model(*as_tensors(inputs))))
-        except BadInput:
-            raise
+            result = self._examples.call.run(self._model, as_tensors(inputs))
         except Exception as error:
-            first_error = first_error or error
-            continue
-        if not any(np.isnan(output).any() for output in probe.outputs):
-            return probe
-        undefined = undefined or probe
-    if undefined:
-        return undefined
-    assert first_error is not None
-    raise BadInput(
-        f"{case.name} fails on a float32 input of shape {_spelt(shapes)}: "
-        f"{blame(first_error, case.target.file)}. Check --input-shape, and that it takes floats."
-    ) from first_error
+            case = self._case
+            shapes = " and ".join(f"{a.dtype} of shape {_spelt(a.shape)}" for a in inputs)
+            advice = (
+                "Check the data and its preprocessing"
+                if case.data
+                else "Check --inputs"
+                if case.inputs
+                else "Check --input-shape; an integer input is written 1,128:int64"
+            )
+            cause = blame(error, case.target.file)
+            raise BadInput(f"{case.name} fails on {shapes}: {cause}. {advice}.") from error
+        return Probe(name, inputs, output_arrays(result))
+
+
+def _unsteadiness(model: nn.Module, call: Call, example: Probe) -> str | None:
+    """random or stateful, if one input doesn't always get one answer."""
+    answers = []
+    for seed in (1, 1, 2):
+        seed_everything(seed)
+        answers.append(output_arrays(call.run(model, as_tensors(example.inputs))))
+    if all(_alike(answer, example.outputs, _REPEAT_TOLERANCE) for answer in answers):
+        return None
+    follows_seed = _alike(answers[0], answers[1], _REPEAT_TOLERANCE)
+    if follows_seed and not _alike(answers[1], answers[2], _REPEAT_TOLERANCE):
+        return "random"
+    # A generator of the model's own looks like any other state.
+    return "stateful" if follows_seed else "stateful or random"
+
+
+def _no_proof(probes: list[Probe], outputs: list[str], real: bool) -> str | None:
+    """Why matching these answers would show nothing, if so."""
+    example, others = probes[EXAMPLE], probes[EXAMPLE + 1 :]
+    which = "every input" if real else "every generated input"
+    advice = "other real inputs" if real else "real inputs with --inputs or --data"
+    empty = [
+        name
+        for index, name in enumerate(outputs)
+        if not any(array.size for probe in others for array in probe.outputs[index : index + 1])
+    ]
+    if empty and (not real or len(empty) == len(outputs)):
+        problem = f"eager's {empty[0]} is empty on {which}"
+    elif all(_alike(probe.outputs, example.outputs, _LEAST_VARIATION) for probe in others):
+        problem = f"eager's output is NaN or the same on {which}"
+    elif real and sum(not _alike(p.inputs, example.inputs, 0) for p in others) < _LEAST_PROOF:
+        problem = f"the model took fewer than {_LEAST_PROOF} different inputs"
+    else:
+        return None
+    return f"{problem}, so matching it would prove nothing; give {advice}"
+
+
+def _changed(arrays: Arrays, change: _Change) -> Arrays:
+    return [np.array(change(a), a.dtype, order="C") if a.dtype.kind == "f" else a for a in arrays]
+
+
+def _has_nan(probe: Probe) -> bool:
+    return any(np.isnan(output).any() for output in probe.outputs)
 
 
 def _alike(first: Arrays, second: Arrays, tolerance: float) -> bool:
     return len(first) == len(second) and all(
         a.shape == b.shape
-        and np.allclose(a, b, rtol=0, atol=tolerance * scale_of(b), equal_nan=True)
+        and (
+            np.allclose(a, b, rtol=0, atol=tolerance * scale_of(b), equal_nan=True)
+            if b.dtype.kind in "fc"
+            else np.array_equal(a, b)
+        )
         for a, b in zip(first, second, strict=True)
     )
-
-
-def _input_names(model: nn.Module, count: int) -> list[str]:
-    try:
-        parameters = inspect.signature(model.forward).parameters.values()
-    except ValueError:  # a scripted module has no Python signature
-        parameters = {}.values()
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return [*names, *(f"input[{index}]" for index in range(len(names), count))][:count]
 
 
 def _spec(name: str, tensor: torch.Tensor) -> TensorSpec:
     return TensorSpec(name, tuple(tensor.shape), dtype_name(tensor.dtype))
 
 
-def _spelt(shapes: Shapes) -> str:
-    return " and ".join("x".join(map(str, shape)) for shape in shapes)
+def _spelt(shape: tuple[int, ...]) -> str:
+    return "x".join(map(str, shape))

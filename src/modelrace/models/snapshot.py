@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from modelrace.suite.targets import Case
+from modelrace.models.calls import Call
+from modelrace.suite.cases import Case
 
 Arrays = list[NDArray[Any]]
 
 WEIGHTS_FILE = "weights.safetensors"
+TRAINED_PICKLE = "weights.pt"
+"""Beside trained weights, the same as torch.save writes them."""
 CODE_FILE = "code.json"
 MODULES_FILE = "modules.json"
 """Each module's cost. It is a file because Prefect limits a flow's parameters to 512 kB."""
@@ -63,15 +66,34 @@ class ModuleCost:
 class Behaviour:
     """What running the model on the probes showed."""
 
+    call: Call
     inputs: tuple[TensorSpec, ...]
     outputs: tuple[TensorSpec, ...]
     probes: tuple[str, ...]
     output_scales: tuple[float, ...]
     """Each output's typical largest magnitude."""
     mutates_inputs: bool
-    repeatable: bool
-    varies: bool
-    """Whether different inputs gave different outputs."""
+    unsteady: str | None
+    """random or stateful, if it gave two answers to one input."""
+    no_proof: str | None
+    """Why matching its answers would prove nothing, if so."""
+
+    @property
+    def batch_size(self) -> int:
+        return next((spec.shape[0] for spec in self.inputs if spec.shape), 1)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The dataset that contestants are scored on."""
+
+    name: str
+    digest: str
+    samples: int
+    metric: str | None
+    """None without labels."""
+    method: str
+    """How samples are preprocessed and labels matched, in words."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +105,11 @@ class Snapshot:
     code_digest: str
     weights_digest: str
     weights: str
-    """pretrained, random, or own for whatever a user's factory returned."""
+    """Where they came from: pretrained, untrained head, random, checkpoint, trained or own."""
     revision: str | None
+    task: str | None
+    sequence_length: int | None
+    training_id: str | None
     imports: tuple[str, ...]
     weight_dtype: str | None
     cast_from: str | None
@@ -94,6 +119,7 @@ class Snapshot:
     fallback_at: str | None
     """Where the model catches an error that depends on its input's values."""
     total: ModuleCost
+    scored: Scored | None
 
     @property
     def uses_torchvision_ops(self) -> bool:

@@ -1,50 +1,46 @@
-"""Building a model from a target: timm, torchvision, a built-in or the user's own file."""
+"""Building a model from a target."""
 
-import contextlib
 import dataclasses
-import inspect
 import pkgutil
 import random
-import traceback
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 from torch.utils._pytree import tree_leaves
 
-from modelrace.errors import BadInput, ChildFailed, ModelraceError, one_line, unknown_name
+from modelrace.errors import BadInput, ModelraceError
+from modelrace.models import huggingface, vision
 from modelrace.models.adapter import main_dtype
-from modelrace.models.user_code import UserCode
-from modelrace.suite.targets import BUILTINS, Case
+from modelrace.models.built import Built
+from modelrace.models.user_code import UserCode, blame
+from modelrace.suite.cases import Case
+from modelrace.suite.targets import BUILTINS
 
 
-@dataclass(frozen=True)
-class Built:
-    model: nn.Module
-    weights: str
-    input_shape: tuple[int, ...] | None = None
-    revision: str | None = None
-    cast_from: str | None = None
-
-
-def check(case: Case) -> None:
+def check(case: Case, code: UserCode | None = None) -> None:
     """Refuse a model that doesn't exist, without building or downloading it."""
-    _locate(case, UserCode())
+    _locate(case, code or UserCode(case), None)
 
 
-def build(case: Case, code: UserCode, fetch_weights: bool) -> Built:
+def build(case: Case, code: UserCode, snapshot: Path | None = None, seed: int = 0) -> Built:
     """The model in eval mode, on the CPU. Seeded, so that random weights repeat.
 
-    With `fetch_weights` off nothing is downloaded, and the caller loads the snapshot's weights.
+    With a snapshot or a checkpoint no weights are downloaded, and the caller loads them.
     """
-    random.seed(0)
-    np.random.seed(0)
-    torch.manual_seed(0)
-    built = _locate(case, code)(fetch_weights)
+    make = _locate(case, code, snapshot)
+    seed_everything(seed)
+    try:
+        built = make(snapshot is None and not case.weights and not case.random_weights)
+    except ModelraceError:
+        raise
+    except Exception as error:
+        cause = blame(error, case.target.file)
+        wanting = isinstance(error, TypeError) and "argument" in str(error)
+        advice = ". Constructor arguments are given as --arg NAME=VALUE" if wanting else ""
+        raise BadInput(f"Can't build {case.target.label}: {cause}{advice}") from error
     built = dataclasses.replace(built, model=_uncompiled(built.model))
     built.model.eval()
     built.model.cpu()
@@ -62,20 +58,24 @@ def build(case: Case, code: UserCode, fetch_weights: bool) -> Built:
     return built
 
 
-def blame(error: BaseException, file: Path | None) -> str:
-    """An exception in one line, with the place in the user's folder that raised it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    places = [
-        f" ({Path(frame.filename).name}, line {frame.lineno})"
-        for frame in frames
-        if file and Path(frame.filename).parent == file.parent
-    ]
-    return one_line(error) + "".join(places[-1:])
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.manual_seed(seed)
+
+
+def head_argument(case: Case) -> str | None:
+    """The constructor argument that sets the number of classes, where that is known."""
+    if case.target.source == "hf":
+        return "num_labels"
+    return None if case.target.file or str(case.target) == "builtin:tcn" else "num_classes"
 
 
 def _uncompiled(module: nn.Module) -> nn.Module:
-    """Undo torch.compile, or the control would be inductor under eager's name."""
+    """Undo torch.compile and DataParallel, or the control would not be plain eager."""
     module = getattr(module, "_orig_mod", module)
+    if isinstance(module, nn.DataParallel):
+        return _uncompiled(module.module)
     if getattr(module, "_compiled_call_impl", None):
         module._compiled_call_impl = None
     for name, child in list(module.named_children()):
@@ -84,110 +84,38 @@ def _uncompiled(module: nn.Module) -> nn.Module:
     return module
 
 
-def _locate(case: Case, code: UserCode) -> Callable[[bool], Built]:
+def _locate(case: Case, code: UserCode, snapshot: Path | None) -> Callable[[bool], Built]:
+    """A function that builds the model, and fetches its pretrained weights if told to."""
     if case.target.file:
         return _own(case, case.target.file, code)
-    return {"builtin": _builtin, "timm": _timm, "torchvision": _torchvision}[case.target.source](
-        case
-    )
-
-
-def _builtin(case: Case) -> Callable[[bool], Built]:
+    if case.target.source == "hf":
+        return huggingface.locate(case, code, snapshot)
+    if case.target.source == "timm":
+        return vision.locate_timm(case)
+    if case.target.source == "torchvision":
+        return vision.locate_torchvision(case)
     kind = pkgutil.resolve_name(BUILTINS[case.target.name])
-    return lambda _: Built(kind(), "random", kind.input_shape)
-
-
-def _timm(case: Case) -> Callable[[bool], Built]:
-    import timm
-    from huggingface_hub import try_to_load_from_cache
-
-    name = case.target.name
-    names = {*timm.list_models(), *timm.list_models(include_tags=True)}
-    if name not in names:
-        raise unknown_name("timm model", name, names)
-    if not case.random_weights and not timm.models.get_pretrained_cfg(name).has_weights:
-        raise BadInput(f"timm has no pretrained weights for {name}. Add --random-weights.")
-
-    def make(fetch_weights: bool) -> Built:
-        pretrained = fetch_weights and not case.random_weights
-        with _downloading(case) if pretrained else contextlib.nullcontext():
-            model = timm.create_model(name, pretrained=pretrained)
-        repository = model.pretrained_cfg.get("hf_hub_id") if pretrained else None
-        file = repository and try_to_load_from_cache(repository, "model.safetensors")
-        revision = Path(file).parent.name if isinstance(file, str) else None
-        return Built(model, _label(case), (1, *model.pretrained_cfg["input_size"]), revision)
-
-    return make
-
-
-def _torchvision(case: Case) -> Callable[[bool], Built]:
-    from unittest import mock
-
-    from torchvision import models
-
-    name = case.target.name
-    if name not in models.list_models():
-        raise unknown_name("torchvision model", name, models.list_models())
-    weights = models.get_model_weights(name).DEFAULT
-    height, *rest = getattr(weights.transforms(), "crop_size", [224])
-    frames = [16] if ".video." in models.get_model_builder(name).__module__ else []
-    shape = (1, 3, *frames, height, *(rest or [height]))
-
-    def make(fetch_weights: bool) -> Built:
-        if case.random_weights:
-            accepted = inspect.signature(models.get_model_builder(name)).parameters
-            options = dict.fromkeys({"weights", "weights_backbone"} & {*accepted})
-            return Built(models.get_model(name, **options), "random", shape)
-        with contextlib.ExitStack() as stack:
-            if fetch_weights:
-                stack.enter_context(_downloading(case))
-            else:
-                # Naming the weights also changes some architectures, so it can't be left out.
-                stack.enter_context(mock.patch.object(type(weights), "get_state_dict"))
-                stack.enter_context(mock.patch.object(nn.Module, "load_state_dict"))
-            return Built(models.get_model(name, weights=weights), "pretrained", shape, str(weights))
-
-    return make
+    steps = getattr(kind, "image_steps", None)
+    return lambda _: Built(kind(**case.args), "random", kind.input_shape, image_steps=steps)
 
 
 def _own(case: Case, file: Path, code: UserCode) -> Callable[[bool], Built]:
-    try:
-        module = code.import_file(file)
-    except Exception as error:
-        raise BadInput(f"Can't import {file.name}: {blame(error, file)}") from error
-    factory: Any = module
-    for part in case.target.name.split("."):
-        if not hasattr(factory, part):
-            names = [name for name, value in vars(factory).items() if callable(value)]
-            raise unknown_name(f"name in {file.name}:", part, names)
-        factory = getattr(factory, part)
+    seed_everything(0)  # the file may make its model as it is imported
+    factory = code.load(file, case.target.name)
+    if isinstance(factory, nn.Module) and case.args:
+        raise BadInput(f"{case.target.label} is a model already, so it takes no arguments.")
 
     def make(_: bool) -> Built:
-        try:
-            model = factory if isinstance(factory, nn.Module) else factory()
-        except Exception as error:
-            raise BadInput(f"Can't build {case.target.label}: {blame(error, file)}") from error
+        model = factory if isinstance(factory, nn.Module) else factory(**case.args)
         if not isinstance(model, nn.Module):
             raise BadInput(
                 f"{case.target.label} returned a {type(model).__name__}, not a torch.nn.Module."
             )
-        return Built(model, "own")
+        return Built(
+            model,
+            "own",
+            image_steps=vision.timm_steps(model),
+            class_names=lambda: huggingface.class_names(model),
+        )
 
     return make
-
-
-def _label(case: Case) -> str:
-    return "random" if case.random_weights else "pretrained"
-
-
-@contextlib.contextmanager
-def _downloading(case: Case) -> Iterator[None]:
-    try:
-        yield
-    except ModelraceError:
-        raise
-    except Exception as error:
-        raise ChildFailed(
-            f"can't get the pretrained weights of {case.target} ({one_line(error)}). "
-            "Check the network, or add --random-weights"
-        ) from error

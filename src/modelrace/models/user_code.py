@@ -13,13 +13,17 @@ import linecache
 import site
 import sys
 import sysconfig
+import traceback
 from collections.abc import Sequence
 from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
 from modelrace.digests import key_of
+from modelrace.errors import BadInput, one_line, unknown_name
+from modelrace.suite.cases import Case
 
 _INSTALLED = (
     *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
@@ -44,22 +48,45 @@ class _TextLoader(SourceFileLoader):
 
 
 class UserCode(MetaPathFinder):
-    def __init__(self, recorded: Path | None = None) -> None:
+    def __init__(self, case: Case, recorded: Path | None = None) -> None:
         self._modules: dict[str, dict[str, str]] = (
             json.loads(recorded.read_text()) if recorded else {}
         )
+        self._installed = (*_INSTALLED, *filter(None, [case.packages]))
+        self._folders = [str(folder) for folder in case.code]
 
-    def import_file(self, file: Path) -> ModuleType:
+    def watch(self) -> None:
+        """Record, or replay, what is imported from now on."""
+        if self not in sys.meta_path:
+            sys.path[:0] = self._folders
+            sys.meta_path.insert(0, self)
+
+    def load(self, file: Path, name: str) -> Any:
+        """What file.py:NAME stands for."""
+        try:
+            found: Any = self._import_file(file)
+        except Exception as error:
+            raise BadInput(f"Can't import {file.name}: {blame(error, file)}") from error
+        for part in name.split("."):
+            if not hasattr(found, part):
+                names = [name for name, value in vars(found).items() if callable(value)]
+                raise unknown_name(f"name in {file.name}:", part, names)
+            found = getattr(found, part)
+        return found
+
+    def _import_file(self, file: Path) -> ModuleType:
         """Import a file as Python would from its folder, or as part of its package."""
+        self.watch()
         root, parts = file.parent, [] if file.stem == "__init__" else [file.stem]
         while (root / "__init__.py").exists() and root.name.isidentifier():
             root, parts = root.parent, [root.name, *parts]
         name = ".".join(parts)
-        if not parts or not all(map(str.isidentifier, parts)) or _is_taken(parts[0], root):
-            name = "modelrace_user_model"
+        if known := [n for n, module in self._modules.items() if module["path"] == str(file)]:
+            name = known[0]
+        elif not parts or not all(map(str.isidentifier, parts)) or self._is_taken(parts[0], root):
+            name = f"modelrace_user_file_{len(self._modules)}"
         sys.path[:0] = dict.fromkeys([str(root), str(file.parent)])
         sys.argv = [str(file)]  # for files that parse their arguments as they are imported
-        sys.meta_path.insert(0, self)
         self._record(name, str(file))
         return importlib.import_module(name)
 
@@ -70,7 +97,7 @@ class UserCode(MetaPathFinder):
             others = (finder for finder in sys.meta_path if finder is not self)
             specs = (finder.find_spec(fullname, path, target) for finder in others)
             spec = next(filter(None, specs), None)
-            if not (spec and spec.origin and _is_users(Path(spec.origin))):
+            if not (spec and spec.origin and self._is_users(Path(spec.origin))):
                 return spec
             self._record(fullname, spec.origin)
         module = self._modules[fullname]
@@ -91,17 +118,30 @@ class UserCode(MetaPathFinder):
             text = importlib.util.decode_source(Path(path).read_bytes())
             self._modules[name] = {"path": path, "text": text}
 
+    def _is_users(self, path: Path) -> bool:
+        # torch writes modules of its own into a new temporary folder in each process.
+        generated = path.name.startswith("_remote_module_")
+        installed = any(map(path.is_relative_to, self._installed))
+        return path.suffix == ".py" and not generated and not installed
 
-def _is_users(path: Path) -> bool:
-    # torch writes modules of its own into a new temporary folder in each process.
-    generated = path.name.startswith("_remote_module_")
-    return path.suffix == ".py" and not generated and not any(map(path.is_relative_to, _INSTALLED))
+    def _is_taken(self, name: str, root: Path) -> bool:
+        """Whether importing a user's file under its own name would hide another module."""
+        if name in self._modules:
+            return not Path(self._modules[name]["path"]).is_relative_to(root / name)
+        if name in sys.modules or name in sys.stdlib_module_names:
+            return True
+        spec = PathFinder.find_spec(name)
+        origin = Path(spec.origin) if spec and spec.origin else None
+        return origin is not None and not (self._is_users(origin) and origin.is_relative_to(root))
 
 
-def _is_taken(name: str, root: Path) -> bool:
-    """Whether importing a user's file under its own name would hide a library."""
-    if name in sys.modules:
-        return True
-    spec = importlib.util.find_spec(name)
-    origin = Path(spec.origin) if spec and spec.origin else None
-    return origin is not None and not (_is_users(origin) and origin.is_relative_to(root))
+def blame(error: BaseException, file: Path | None) -> str:
+    """An exception in one line, with the place in the user's folder that raised it."""
+    places = [
+        f" ({Path(frame.filename).name}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if file and Path(frame.filename).parent == file.parent
+    ]
+    missing = isinstance(error, ModuleNotFoundError)
+    advice = ". List its package under requirements, or its folder under code" if missing else ""
+    return one_line(error) + "".join(places[-1:]) + advice

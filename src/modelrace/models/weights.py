@@ -22,23 +22,23 @@ def distinct_state(model: nn.Module) -> dict[str, torch.Tensor]:
     return dict(state.values())
 
 
-def save_weights(model: nn.Module, folder: Path) -> None:
+def save_weights(model: nn.Module, folder: Path, metadata: dict[str, str] | None = None) -> None:
     tensors, storages = {}, set()
     for name, tensor in distinct_state(model).items():
         storage = tensor.untyped_storage().data_ptr()
         # safetensors refuses two views of one buffer.
         tensors[name] = (tensor.clone() if storage in storages else tensor).contiguous()
         storages.add(storage)
-    save_file(tensors, folder / WEIGHTS_FILE)
+    save_file(tensors, folder / WEIGHTS_FILE, metadata)
 
 
 def restore(snapshot: Snapshot) -> nn.Module:
     """Build the model afresh from the snapshot's code, and give it the snapshot's weights."""
-    code = UserCode(snapshot.folder / CODE_FILE)
-    model = sources.build(snapshot.case, code, fetch_weights=False).model
+    code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
+    model = sources.build(snapshot.case, code, snapshot.folder).model
     if any(map(nn.parameter.is_lazy, model.state_dict(keep_vars=True).values())):
         with torch.no_grad():
-            model(*as_tensors(snapshot.inputs(EXAMPLE)))
+            snapshot.behaviour.call.run(model, as_tensors(snapshot.inputs(EXAMPLE)))
     state = distinct_state(model)
     path = snapshot.folder / WEIGHTS_FILE
     with safe_open(path, "pt") as saved:  # type: ignore[no-untyped-call,unused-ignore]

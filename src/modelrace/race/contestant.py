@@ -43,6 +43,9 @@ class Contestant:
         parity = sum(map(self._verify_probe, probes), Parity())
         return Verified(parity, len(probes), self._loaded.labels, peak_rss_bytes())
 
+    def answer(self, batches: list[Arrays]) -> list[Arrays]:
+        return [self._loaded.read(self._loaded.bind(inputs)()) for inputs in batches]
+
     def start(self, warmup_calls: int | None) -> Started:
         samples = warm_up(self._call, warmup_calls)
         self._warm_ms = min([self._warm_ms, *samples])

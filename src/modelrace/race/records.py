@@ -19,6 +19,20 @@ class Verified:
 
 
 @dataclass(frozen=True)
+class Score:
+    """A contestant on a whole dataset."""
+
+    samples: int
+    value: float | None
+    accuracy: float | None
+    agreement: float
+    differing: int
+    """Samples whose outputs are beyond the tolerance."""
+    parity: Parity
+    cut_texts: int
+
+
+@dataclass(frozen=True)
 class Started:
     load_ms: float
     first_call_ms: float

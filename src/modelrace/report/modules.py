@@ -32,7 +32,7 @@ def module_rows(inspection: Inspection, top: int | None) -> list[Row]:
 
 def print_inspection(inspection: Inspection, rows: Sequence[Row]) -> None:
     out, whole = terminal.console(), rows[0]
-    label = " (random weights)" if inspection.weights == "random" else ""
+    label = terminal.WEIGHTS_WARNINGS.get(inspection.weights, "")
     threads = units.plural(inspection.threads, "thread")
     out.print(f"{inspection.name}{label} on eager, {threads}", style="bold", soft_wrap=True)
     dtype = f"; {inspection.weight_dtype} weights" if inspection.weight_dtype else ""

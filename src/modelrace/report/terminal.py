@@ -13,7 +13,9 @@ from modelrace.report.verdict import races, verdict
 from modelrace.store.tables import Row
 
 _STYLES = {"ok": "green", "mismatch": "red", "failed": "red"}
-_METHODS = {"script": "scripted", "trace": "traced"}
+_METHODS = {"script": "scripted", "trace": "traced", "supplied": "your own export"}
+_METRICS = {"top1": "top-1", "mae": "MAE", "miou": "mIoU"}
+WEIGHTS_WARNINGS = {"random": " (random weights)", "untrained head": " (untrained head)"}
 
 
 def console() -> Console:
@@ -48,12 +50,14 @@ def print_results(rows: Sequence[Row]) -> None:
         out.print(_title(race[0]), style="bold", soft_wrap=True)
         if race[0]["params"] is not None:
             out.print(describe_cost(race[0]), soft_wrap=True)
+        if race[0]["data"]:
+            out.print(_describe_data(race), soft_wrap=True)
         out.print()
         out.print(_ranking(race))
         out.print()
         engines_by_details: dict[str, list[str]] = {}
         for row in race:
-            engines_by_details.setdefault(_details(row, race), []).append(row["engine"])
+            engines_by_details.setdefault(_details(row, race), []).append(row["contestant"])
         for details, engines in engines_by_details.items():
             out.print(f"{', '.join(engines)}: {details}", soft_wrap=True)
         out.print()
@@ -64,7 +68,7 @@ def print_results(rows: Sequence[Row]) -> None:
 
 
 def _title(row: Row) -> str:
-    parts = [row["model"] + (" (random weights)" if row["weights"] == "random" else "")]
+    parts = [row["model"] + WEIGHTS_WARNINGS.get(row["weights"], "")]
     if row["input_shapes"]:
         parts.append(f"input {units.shapes(row['input_shapes'])}")
     cast = f" (cast from {row['cast_from']})" if row["cast_from"] else ""
@@ -72,17 +76,36 @@ def _title(row: Row) -> str:
     return f"{', '.join(parts)} on {row['host']} ({row['cpu_model']})"
 
 
+def _describe_data(race: Sequence[Row]) -> str:
+    row, count = race[0], max(row["accuracy_samples"] or 0 for row in race)
+    size = f"{units.plural(count, 'sample')} of " if count else ""
+    labels = "" if row["metric"] else ", without labels"
+    return f"{size}{row['data']}{labels}: {row['scoring']}"
+
+
+def _scores(row: Row) -> dict[str, str]:
+    """The table's cells about the dataset, by heading."""
+    cells = {}
+    if row["metric"]:
+        fraction = row["accuracy"] is not None
+        text = units.share(row["accuracy"]) if fraction else units.score(row["score"])
+        cells[_METRICS.get(row["metric"], "score")] = text
+    if row["data"]:
+        cells["agrees"] = units.share(row["agreement"])
+    return cells
+
+
 def _ranking(race: Sequence[Row]) -> Table:
     grid = table(
         ["#", "engine", "status"],
-        ["p50 ms", "speed-up (95%)", "size", "load ms", "memory", "max diff"],
+        ["p50 ms", "speed-up (95%)", "size", "load ms", "memory", "max diff", *_scores(race[0])],
     )
     tie = sum(bool(row["tied_with_best"]) for row in race) > 1
     for row in race:
         difference = row["max_abs_diff"]
         grid.add_row(
             str(row["rank"] or "") + ("=" if tie and row["tied_with_best"] else ""),
-            row["engine"],
+            row["contestant"],
             Text(row["status"], _STYLES.get(row["status"], "yellow")),
             units.figure(row["latency_p50_ms"]),
             _speedup(row),
@@ -94,6 +117,7 @@ def _ranking(race: Sequence[Row]) -> Table:
             else f"{difference:.1e}"
             if difference
             else "0",
+            *_scores(row).values(),
         )
     return grid
 
@@ -119,7 +143,10 @@ def _details(row: Row, race: Sequence[Row]) -> str:
         parts.append(units.figure(row["gflops_per_s"], "GFLOP/s"))
     if row["weight_dtype"]:
         parts.append(f"{row['weight_dtype']} weights")
-    if row["compute_precision"] != row["precision"]:
+    if row["metric"] == "top1" and row["accuracy"] is not None:
+        samples = row["accuracy_samples"]
+        parts.append(f"{round(row['accuracy'] * samples):,} of {samples:,} right")
+    if row["compute_precision"] not in (None, row["precision"]):
         parts.append(f"computes in {row['compute_precision']}")
     if any(other["threads"] != row["threads"] for other in race):
         parts.append(f"ran on {units.plural(row['threads'], 'thread')}")

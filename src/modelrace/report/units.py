@@ -31,6 +31,17 @@ def ratio(value: float) -> str:
     return f"{value:.2f}" if value >= 0.1 else figure(value)
 
 
+def share(value: float | None) -> str:
+    """Only all is 100%."""
+    if value is None or not math.isfinite(value):
+        return score(value)
+    return "100%" if value == 1 else f"{min(value, 0.9999):.2%}"
+
+
+def score(value: float | None) -> str:
+    return NOT_MEASURED if value is None else f"{value:.5g}"
+
+
 def shape(sizes: Iterable[int]) -> str:
     return "x".join(map(str, sizes)) or "scalar"
 

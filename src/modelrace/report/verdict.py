@@ -28,14 +28,20 @@ def shortfalls(rows: Sequence[Row], named_engines: Sequence[str]) -> list[str]:
     """Why a run exits with 1. Empty when it exits with 0."""
     good = [row for row in rows if row["status"] == "ok"]
     reasons = [
-        f"{row['engine']} {'failed' if row['status'] == 'failed' else 'gave wrong answers'}"
+        f"{row['contestant']} {'failed' if row['status'] == 'failed' else 'gave wrong answers'}"
         for row in rows
         if row["status"] in ("failed", "mismatch")
     ]
     reasons += [
         f"{engine} was asked for and has no ok row"
         for engine in named_engines
-        if all(row["engine"] != engine for row in good)
+        if all(row["contestant"] != engine for row in good)
+    ]
+    reasons += [
+        f"{name} has no ok row"
+        for name in (row["contestant"] for row in rows if row["contestant"] != row["engine"])
+        if all(row["contestant"] != name for row in good)
+        and not any(reason.startswith(name) for reason in reasons)
     ]
     exported = {row["model"] for row in good if row["engine"] != CONTROL}
     reasons += [
@@ -62,7 +68,7 @@ def noise_summary(twins: Sequence[Row]) -> str:
 
 def _advice(ranked: list[Row], alone: bool) -> str:
     best = ranked[0]
-    tied = [row["engine"] for row in ranked if row["tied_with_best"]]
+    tied = [row["contestant"] for row in ranked if row["tied_with_best"]]
     if len(ranked) == 1:
         return "only eager was raced" if alone else "stay on eager; no export is ok"
     if CONTROL in tied:
@@ -75,8 +81,8 @@ def _advice(ranked: list[Row], alone: bool) -> str:
         f"({units.ratio(best['speedup_low'])} to {units.ratio(best['speedup_high'])})"
     )
     if len(tied) > 1:
-        return f"{_listed(tied)} tie for fastest; {best['engine']} is {gain}"
-    return f"ship {best['engine']}, {gain}"
+        return f"{_listed(tied)} tie for fastest; {best['contestant']} is {gain}"
+    return f"ship {best['contestant']}, {gain}"
 
 
 def _listed(names: list[str]) -> str:

@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from modelrace.errors import ChildFailed
+from modelrace.progress import advance
 from modelrace.runner.environment import NO_TELEMETRY
 from modelrace.runner.launcher import NUMBER
-from modelrace.runner.protocol import Reply, Request
+from modelrace.runner.protocol import Advance, Reply, Request
 
 # Importing a runtime is not the model's doing, so --timeout doesn't cover it.
 _START_TIMEOUT_S = 600
@@ -31,10 +32,16 @@ class Runtime:
     imports: tuple[str, ...]
     variables: tuple[tuple[str, str], ...] = ()
     copy: int = 0
+    packages: Path | None = None
+    """A folder of further packages to import from."""
 
     def environ(self) -> dict[str, str]:
+        variables = dict(self.variables)
+        if self.packages:
+            folders = (str(self.packages), os.environ.get("PYTHONPATH"))
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         # A fixed hash seed keeps dict layouts, and so Python's overhead, alike in every process.
-        return {**os.environ, **NO_TELEMETRY, "PYTHONHASHSEED": "0", **dict(self.variables)}
+        return {**os.environ, **NO_TELEMETRY, "PYTHONHASHSEED": "0", **variables}
 
 
 class _Launcher:
@@ -163,15 +170,22 @@ class Child:
     def _ask(self, request: Request) -> Any:
         try:
             self._connection.send(request)
-            if not self._connection.poll(self._timeout_s):
-                self._end()
-                raise ChildFailed(f"timed out after {self._timeout_s:g} s (see --timeout)")
-            reply: Reply = self._connection.recv()
+            reply = self._receive()
+            while isinstance(reply, Advance):
+                advance(reply.label, reply.done, reply.total)
+                reply = self._receive()
         except (EOFError, OSError):
             raise ChildFailed(self._end()) from None
         if reply.error is not None:
             raise reply.error
         return reply.value
+
+    def _receive(self) -> Reply | Advance:
+        if not self._connection.poll(self._timeout_s):
+            self._end()
+            raise ChildFailed(f"timed out after {self._timeout_s:g} s (see --timeout)")
+        message: Reply | Advance = self._connection.recv()
+        return message
 
     def _signal(self, number: signal.Signals) -> None:
         if self._ending is None:  # until it is reaped, its id can't have been reused

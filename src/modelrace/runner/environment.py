@@ -4,6 +4,7 @@ import importlib.metadata
 import platform
 import re
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,15 @@ NO_TELEMETRY = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
 }
 
-_HEADLINE_PACKAGES = ("modelrace", "torch", "torchvision", "timm", "numpy", "prefect")
+_HEADLINE_PACKAGES = (
+    "modelrace",
+    "torch",
+    "torchvision",
+    "timm",
+    "transformers",
+    "numpy",
+    "prefect",
+)
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,7 @@ class Environment:
 
     @classmethod
     def current(cls) -> "Environment":
-        packages: dict[str, str] = {}
-        for distribution in importlib.metadata.distributions():
-            metadata = distribution.metadata
-            if "Name" in metadata:  # a half-removed package has no metadata
-                packages.setdefault(_normalised(metadata["Name"]), metadata["Version"])
-        return cls(platform.python_version(), dict(sorted(packages.items())))
+        return cls(platform.python_version(), packages_in(sys.path))
 
     @property
     def id(self) -> str:
@@ -45,6 +49,15 @@ class Environment:
         """Python, the libraries that every result depends on, and those named."""
         found = {name: self.version_of(name) for name in (*_HEADLINE_PACKAGES, *packages)}
         return {"python": self.python} | {name: v for name, v in found.items() if v}
+
+
+def packages_in(folders: list[str]) -> dict[str, str]:
+    packages: dict[str, str] = {}
+    for distribution in importlib.metadata.distributions(path=folders):
+        metadata = distribution.metadata
+        if "Name" in metadata:  # a half-removed package has no metadata
+            packages.setdefault(_normalised(metadata["Name"]), metadata["Version"])
+    return dict(sorted(packages.items()))
 
 
 def git_commit(folder: Path) -> str | None:

@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import time
 import traceback
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -25,9 +26,31 @@ class Reply:
     error: ModelraceError | None = None
 
 
+@dataclass(frozen=True)
+class Advance:
+    """How far a long call has come. Each one restarts the caller's time-out."""
+
+    label: str
+    done: int
+    total: int | None
+
+
+_REPORT_EVERY_S = 0.25
+_coordinator: Connection | None = None
+_reported_at = 0.0
+
+
+def report(label: str, done: int, total: int | None) -> None:
+    global _reported_at
+    if _coordinator and time.monotonic() - _reported_at > _REPORT_EVERY_S:
+        _reported_at = time.monotonic()
+        _coordinator.send(Advance(label, done, total))
+
+
 def serve(connection: Connection) -> None:
     """Answer requests until the coordinator hangs up."""
-    held = None
+    global _coordinator
+    _coordinator, held = connection, None
     while True:
         try:
             request: Request = connection.recv()

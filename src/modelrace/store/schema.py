@@ -23,13 +23,16 @@ RESULTS = pa.schema(
         *_columns(_TEXT, "engine engine_version options export_method"),
         *_columns(_FLOAT, "delegated_share"),
         *_columns(_TEXT, "precision weight_dtype cast_from compute_precision device input_shapes"),
-        *_columns(_INT, "batch_size threads"),
+        *_columns(_INT, "batch_size threads sequence_length"),
+        *_columns(_TEXT, "contestant model_args task training_id"),
         # outcome
         *_columns(_TEXT, "status reason log_uri"),
         *_columns(_BOOL, "noisy tied_with_best"),
         *_columns(_INT, "rank parity_inputs"),
         *_columns(_FLOAT, "tolerance max_abs_diff mean_abs_diff max_rel_diff accuracy"),
         *_columns(_INT, "accuracy_samples"),
+        *_columns(_TEXT, "data data_digest scoring metric"),
+        *_columns(_FLOAT, "score agreement"),
         # speed
         *_columns(_FLOAT, "latency_p50_ms latency_mean_ms latency_p90_ms latency_p99_ms"),
         *_columns(_INT, "samples processes warmup_calls"),
@@ -70,5 +73,18 @@ MODULES = pa.schema(
         *_columns(_TEXT, "uncounted_ops"),
     ]
 )
+TRAINING = pa.schema(
+    [
+        *_columns(_TEXT, "run_id training_id model host device recipe"),
+        *_columns(_INT, "epoch samples eval_samples"),
+        *_columns(_FLOAT, "lr loss accuracy eval_loss eval_accuracy data_s step_s eval_s"),
+    ]
+)
 
-TABLES = {"results": RESULTS, "samples": SAMPLES, "turns": TURNS, "modules": MODULES}
+TABLES = {
+    "results": RESULTS,
+    "samples": SAMPLES,
+    "turns": TURNS,
+    "modules": MODULES,
+    "training": TRAINING,
+}

@@ -21,8 +21,13 @@ _SCHEMA_FILE = "0-schema.parquet"
 
 def create_tables(store: Store) -> None:
     for name, schema in TABLES.items():
-        if not (store.root / name / _SCHEMA_FILE).exists():
-            _write(store.root / name / _SCHEMA_FILE, schema.empty_table())
+        path = store.root / name / _SCHEMA_FILE
+        try:
+            current = set(schema.names) <= set(pq.read_schema(path).names)
+        except (OSError, pa.ArrowException):
+            current = False
+        if not current:
+            _write(path, schema.empty_table())
 
 
 def to_table(name: str, rows: Sequence[Row]) -> pa.Table:

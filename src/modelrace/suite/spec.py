@@ -1,97 +1,114 @@
 """The one description of a run, shared by flags, suite files, Python and the Prefect form."""
 
-import re
-from typing import Annotated, Any, Self
+import itertools
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    field_validator,
-    model_validator,
-)
+from packaging.requirements import InvalidRequirement, Requirement
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from modelrace.engines import registry
 from modelrace.errors import BadInput, unknown_name
 from modelrace.race.plan import MIN_PROCESSES
-from modelrace.suite.targets import Case, Target
+from modelrace.suite import fields
+from modelrace.suite.cases import METRICS, SORTED, Case, Data, InputShape, Recipe
+from modelrace.suite.fields import Names, Number, Seconds, Section, Sweep, Text, Texts
+from modelrace.suite.sections import Preprocess, Train
+from modelrace.suite.targets import FORMS, Target, callable_in
 
 MAX_RACES = 1000
+REQUIREMENT_FILES = (".txt", ".whl")
+CLASS_FILES = (".txt", ".json", ".names")
+
+_Task = Literal["text-classification", "image-classification", "feature-extraction"]
 
 
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise BadInput(f"expected a number, not {str(value).lower()}")
-    return value
+def _names_or_file(value: Any) -> Any:
+    if isinstance(value, str) and (value == SORTED or value.endswith(CLASS_FILES)):
+        return value
+    # YAML reads yes and no as booleans, and their spelling is lost.
+    if any(isinstance(name, bool) for name in fields.listed(value)):
+        raise BadInput("put quotes around class names such as yes, no, on and off")
+    return fields.listed(value)
 
 
-def _listed(value: Any) -> Any:
-    """Take one value, or a comma list in a string, as a list."""
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",")]
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _shapes(value: Any) -> Any:
-    """Take one shape or several, each a list or text such as 1,10,5 or 1x10x5."""
-    if isinstance(value, list | tuple) and value and not isinstance(value[0], int):
-        shapes = value
-    else:
-        shapes = [value]
-    return [
-        re.split(r"\s*[,x]\s*", shape.strip("()[] ")) if isinstance(shape, str) else _listed(shape)
-        for shape in shapes
-    ]
-
-
-def _without_repeats(values: list[Any]) -> list[Any]:
-    return list(dict.fromkeys(values))
-
-
-_Number = BeforeValidator(_not_boolean)
-Count = Annotated[int, Field(ge=1, lt=2**31), _Number]
-Seconds = Annotated[float, Field(gt=0, le=1e6, allow_inf_nan=False), _Number]
-Sweep = Annotated[
-    list[Count], Field(min_length=1), BeforeValidator(_listed), AfterValidator(_without_repeats)
-]
-Shapes = Annotated[list[Annotated[list[Count], Field(min_length=1)]], BeforeValidator(_shapes)]
-Names = Annotated[
-    list[str], Field(min_length=1), BeforeValidator(_listed), AfterValidator(_without_repeats)
-]
-
-
-class ModelSettings(BaseModel):
+class ModelSettings(Section):
     """What can be set for one model, or at the top of a suite for all of them."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    name: Text | None = Field(None, description="The model's name in results.")
+    args: dict[str, JsonValue] | None = Field(
+        None, description="Keyword arguments for the model's constructor."
     )
-
-    name: str | None = Field(None, min_length=1, description="The model's name in results.")
-    input_shape: Shapes | None = Field(None, description="The shape of each input.")
+    task: Annotated[_Task, fields.choice("task", *get_args(_Task))] | None = Field(
+        None, description="For hf: targets. By default, read from the model's config."
+    )
+    random_weights: bool | None = Field(
+        None, description="Build a timm, torchvision or hf model without its pretrained weights."
+    )
+    weights: Text | None = Field(None, description="A checkpoint to load.")
+    weights_key: Text | None = Field(None, description="Which part of the checkpoint to load.")
+    input_shape: fields.Shapes | None = Field(
+        None, description="Each input, as [NAME=]1,10,5[:TYPE[:LOW..HIGH]]."
+    )
+    inputs: Text | None = Field(
+        None, description="Example inputs: an .npz or .safetensors file, or file.py:CALLABLE."
+    )
     batch_size: Sweep | None = Field(
         None, description="Batch sizes to sweep. Each replaces the first axis of every input."
     )
-    random_weights: bool | None = Field(
-        None, description="Build a timm or torchvision model without its pretrained weights."
+    sequence_length: Sweep | None = Field(
+        None, description="Lengths to sweep, for tokenised text. 128 by default."
+    )
+    data: Text | None = Field(None, description="The dataset that every engine is scored on.")
+    input_column: Names | None = Field(None, description="The data's input columns.")
+    label_column: Text | None = Field(None, description="The data's label column.")
+    classes: Annotated[list[Text] | str, BeforeValidator(_names_or_file)] | None = Field(
+        None, description="Class names in the model's order, a file of them, or 'sorted'."
+    )
+    metric: Text | None = Field(None, description="top1, mae, miou or file.py:CALLABLE.")
+    preprocess: Preprocess | None = Field(
+        None, description="Changes to the model's own preprocessing."
+    )
+    artifact: Texts | None = Field(None, description="Your own exports, to verify and race.")
+    train: Train | None = Field(None, description="Train the model first.")
+    code: Texts | None = Field(None, description="Folders to import the model's code from.")
+    requirements: Texts | None = Field(
+        None, description="Packages that the model needs: specifiers, wheels or a .txt of them."
     )
 
     @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> None:
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise unknown_name("key", str(key), {*cls.model_fields, "target"})
+    def _keys(cls) -> set[str]:
+        return {*cls.model_fields, "target"}
+
+    @field_validator("metric")
+    @classmethod
+    def _known_metric(cls, metric: str | None) -> str | None:
+        if metric is None or callable_in(metric):
+            return metric
+        if (name := metric.lower().replace("-", "")) not in METRICS:
+            raise unknown_name("metric", metric, (*METRICS, "file.py:CALLABLE"))
+        return name
+
+    @field_validator("requirements")
+    @classmethod
+    def _specifiers(cls, requirements: list[str] | None) -> list[str] | None:
+        for text in requirements or ():
+            try:
+                if not text.endswith(REQUIREMENT_FILES):
+                    Requirement(text)
+            except InvalidRequirement:
+                raise BadInput(
+                    f"'{text}' is not a requirement such as einops>=0.8, a wheel or a .txt file. "
+                    "A folder goes under code."
+                ) from None
+        return requirements
 
 
 class Model(ModelSettings):
-    target: str = Field(description="timm:NAME, torchvision:NAME, builtin:tcn or file.py:CALLABLE.")
+    target: str = Field(description=f"{FORMS}.")
 
-    @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, data: Any) -> Any:
-        cls._refuse_unknown_keys(data)
+    def _from_shorthand(cls, data: Any) -> Any:
         return {"target": data} if isinstance(data, str) else data
 
     @field_validator("target")
@@ -99,6 +116,50 @@ class Model(ModelSettings):
     def _known_form(cls, target: str) -> str:
         Target.parse(target)
         return target
+
+    def cases(self) -> list[Case]:
+        target = Target.parse(self.target)
+        classes = tuple(self.classes) if isinstance(self.classes, list) else self.classes
+        return [
+            Case(
+                name=self.name or target.label,
+                target=target,
+                random_weights=bool(self.random_weights),
+                args=self.args or {},
+                task=self.task,
+                weights=Path(self.weights) if self.weights else None,
+                weights_key=self.weights_key,
+                input_shapes=tuple(
+                    InputShape.parse(shape) if isinstance(shape, str) else InputShape(tuple(shape))
+                    for shape in self.input_shape or ()
+                ),
+                inputs=self.inputs,
+                batch_size=size or None,
+                sequence_length=length or None,
+                data=self._data(self.data) if self.data else None,
+                metric=self.metric,
+                classes=classes,
+                preprocess=self.preprocess.model_dump(exclude_none=True) if self.preprocess else {},
+                artifacts=tuple(map(Path, self.artifact or ())),
+                recipe=self._recipe(),
+                code=tuple(map(Path, self.code or ())),
+                requirements=tuple(self.requirements or ()),
+            )
+            for size, length in itertools.product(
+                self.batch_size or [0], self.sequence_length or [0]
+            )
+        ]
+
+    def _data(self, source: str, training: bool = False) -> Data:
+        return Data(source, training, tuple(self.input_column or ()), self.label_column)
+
+    def _recipe(self) -> Recipe | None:
+        if self.train is None:
+            return None
+        source, scored = self.train.data or self.data, self.train.eval_data or self.data
+        if source is None:
+            raise BadInput("Training needs data. Give --data, or train.data in a suite.")
+        return self.train.recipe(self._data(source, True), self._data(scored) if scored else None)
 
 
 class Suite(ModelSettings):
@@ -111,24 +172,20 @@ class Suite(ModelSettings):
     threads: Sweep | None = Field(
         None, description="Thread counts to sweep. By default, the cores that are available."
     )
-    tolerance: Annotated[float, _Number] = Field(
-        1e-4,
-        ge=0,
-        allow_inf_nan=False,
-        description="The largest difference from eager, relative to the output's scale.",
+    tolerance: fields.Amount = Field(
+        1e-4, description="The largest difference from eager, relative to the output's scale."
     )
     budget: Seconds = Field(5.0, description="Seconds of timing for each contestant.")
-    runs: Annotated[int, Field(ge=MIN_PROCESSES, le=10**7), _Number] | None = Field(
+    runs: Annotated[int, Field(ge=MIN_PROCESSES, le=10**7), Number] | None = Field(
         None, description="Time exactly this many calls of each contestant, whatever the budget."
     )
-    warmup: Annotated[int, Field(ge=0, le=10**7), _Number] | None = Field(
+    warmup: Annotated[int, Field(ge=0, le=10**7), Number] | None = Field(
         None, description="Warm each process with this many calls, and not until it is stable."
     )
     timeout: Seconds = Field(600.0, description="Seconds that any one step of a child may take.")
 
-    @model_validator(mode="before")
     @classmethod
-    def _single_target(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
         data = dict(data)
@@ -136,7 +193,6 @@ class Suite(ModelSettings):
             if "models" in data:
                 raise BadInput("Give either target or models, not both.")
             data["models"] = [data.pop("target")]
-        cls._refuse_unknown_keys(data)
         if isinstance(data.get("models"), str | dict):
             data["models"] = [data["models"]]
         return data
@@ -153,47 +209,55 @@ class Suite(ModelSettings):
     def _can_run(self) -> Self:
         if self.name and len(self.models) > 1:
             raise BadInput("name labels one model, and this suite has several. Name each one.")
-        sizes = sum(len(model.batch_size or self.batch_size or [1]) for model in self.models)
+        sizes = sum(
+            len(model.batch_size or [1]) * len(model.sequence_length or [1])
+            for model in self.settled_models()
+        )
         races = sizes * len(self.threads or [1])
         if races > MAX_RACES:
             raise BadInput(f"This sweep is {races:,} races; the limit is {MAX_RACES:,}. Split it.")
-        owners: dict[str, tuple[Target, bool]] = {}
+        owners: dict[str, object] = {}
         for case in self.cases():
-            owner = (case.target, case.random_weights)
-            if owners.setdefault(case.name, owner) != owner:
+            if owners.setdefault(case.name, case.identity) != case.identity:
                 raise BadInput(f"Two different models are called {case.name}. Give each a name.")
-            if case.target.file and not case.input_shapes:
-                raise BadInput(
-                    f"{case.name} needs the shape of its input. Give --input-shape 1,3,224,224, "
-                    "or input_shape in a suite."
-                )
-            if case.target.file and case.random_weights:
-                raise BadInput(f"{case.name} makes its own weights; random_weights can't apply.")
+            _check_combination(case)
         return self
 
     def cases(self) -> list[Case]:
-        return list(dict.fromkeys(case for model in self.models for case in self._cases(model)))
+        return list(dict.fromkeys(c for model in self.settled_models() for c in model.cases()))
 
     def contestants(self) -> list[str]:
         """The engines that race, the control first."""
-        return _without_repeats([registry.CONTROL, *(self.engines or registry.defaults())])
+        return fields.without_repeats([registry.CONTROL, *(self.engines or registry.defaults())])
 
-    def _cases(self, model: Model) -> list[Case]:
-        target = Target.parse(model.target)
-        shapes = model.input_shape or self.input_shape
-        random_weights = model.random_weights
-        if random_weights is None:
-            random_weights = bool(self.random_weights) and (
-                len(self.models) == 1 or not target.file
-            )
-        sizes: list[int | None] = [*(model.batch_size or self.batch_size or [])]
-        return [
-            Case(
-                name=model.name or self.name or target.label,
-                target=target,
-                random_weights=random_weights,
-                input_shapes=tuple(map(tuple, shapes)) if shapes else None,
-                batch_size=size,
-            )
-            for size in sizes or [None]
-        ]
+    def settled_models(self) -> list[Model]:
+        """Each model, with the suite's settings wherever it has none of its own."""
+        models = []
+        for model in self.models:
+            keys = [key for key in ModelSettings.model_fields if getattr(model, key) is None]
+            inherited = {key: getattr(self, key) for key in keys}
+            if len(self.models) > 1 and Target.parse(model.target).file:
+                inherited.pop("random_weights", None)
+            models.append(model.model_copy(update=inherited))
+        return models
+
+
+def _check_combination(case: Case) -> None:
+    if case.target.file and not (case.input_shapes or case.inputs or case.data or case.recipe):
+        raise BadInput(
+            f"{case.name} needs an example of its input. Give --input-shape 1,3,224,224, "
+            "--inputs or --data."
+        )
+    if case.target.file and case.random_weights:
+        raise BadInput(f"{case.name} makes its own weights; random_weights can't apply.")
+    if case.weights_key and not case.weights:
+        raise BadInput("--weights-key chooses a part of a checkpoint. Give --weights too.")
+    if case.metric and not case.data:
+        raise BadInput("--metric scores a dataset. Give --data too.")
+    if case.task and case.target.source != "hf":
+        raise BadInput(f"--task goes with hf: targets, not with {case.name}.")
+    if case.inputs and (case.input_shapes or case.data):
+        other = "--data" if case.data else "--input-shape"
+        raise BadInput(f"--inputs and {other} both give example inputs. Keep one of them.")
+    if "function" in case.preprocess and len(case.preprocess) > 1:
+        raise BadInput("preprocess.function does all the preprocessing. Drop the other keys.")

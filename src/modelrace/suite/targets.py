@@ -6,9 +6,17 @@ from pathlib import Path
 
 from modelrace.errors import BadInput, unknown_name
 
-BUILTINS = {"tcn": "modelrace.models.tcn:TemporalConvNet"}
-_COLLECTIONS = ("builtin", "timm", "torchvision")
-_FORMS = "timm:NAME, torchvision:NAME, builtin:tcn, file.py:CALLABLE or a suite in YAML"
+BUILTINS = {
+    "tcn": "modelrace.models.tcn:TemporalConvNet",
+    "resnet18-cifar": "modelrace.models.resnet_cifar:CifarResNet18",
+}
+_COLLECTIONS = ("builtin", "hf", "timm", "torchvision")
+_LIBRARIES = {
+    "timm": ("timm",),
+    "torchvision": ("torchvision",),
+    "hf": ("transformers.modeling_utils",),
+}
+FORMS = "timm:NAME, torchvision:NAME, hf:ID, builtin:NAME, file.py:CALLABLE"
 
 
 def user_path(text: str | Path) -> Path:
@@ -16,56 +24,48 @@ def user_path(text: str | Path) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def callable_in(text: str) -> tuple[Path, str] | None:
+    """The two parts of file.py:CALLABLE. None for text of another form."""
+    path, _, name = text.rpartition(":")
+    if path.endswith(".py") and name:
+        return user_path(path), name
+    if text.rstrip(":").endswith(".py"):
+        raise BadInput(f"Name the class or function too, as in {text.rstrip(':')}:build.")
+    return None
+
+
 @dataclass(frozen=True)
 class Target:
     source: str
-    """builtin, timm, torchvision or file."""
+    """builtin, hf, timm, torchvision or file."""
     name: str
     file: Path | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Target":
-        path, _, name = text.rpartition(":")
-        if path.endswith(".py") and name:
-            return cls("file", name, user_path(path))
-        if text.rstrip(":").endswith(".py"):
-            raise BadInput(f"Name the class or function too, as in {text.rstrip(':')}:build.")
+        if own := callable_in(text):
+            return cls("file", own[1], own[0])
         source, _, name = text.partition(":")
         if not source or not name:
-            raise BadInput(f"'{text}' is not a target. Give {_FORMS}.")
+            raise BadInput(f"'{text}' is not a target. Give {FORMS} or a suite in YAML.")
         if source not in _COLLECTIONS:
             raise unknown_name("kind of target", source, (*_COLLECTIONS, "file.py"))
         if source == "builtin" and name not in BUILTINS:
             raise unknown_name("built-in model", name, BUILTINS)
         return cls(source, name)
 
-    def anchored(self, folder: Path) -> "Target":
-        """The same target, with a relative file taken from `folder`."""
-        return Target(self.source, self.name, self.file and (folder / self.file).resolve())
-
     @property
     def label(self) -> str:
         """The model's name in results. It doesn't change when its folder moves."""
-        return f"{self.file.name if self.file else self.source}:{self.name}"
+        if self.file:
+            return f"{self.file.name}:{self.name}"
+        return f"{self.source}:{Path(self.name).name if self.name.startswith('/') else self.name}"
 
     @property
     def imports(self) -> tuple[str, ...]:
         """The libraries that building it certainly needs."""
-        return ("torch", self.source) if self.source in ("timm", "torchvision") else ("torch",)
+        source = "torchvision" if str(self) == "builtin:resnet18-cifar" else self.source
+        return ("torch", *_LIBRARIES.get(source, ()))
 
     def __str__(self) -> str:
         return f"{self.file or self.source}:{self.name}"
-
-
-@dataclass(frozen=True)
-class Case:
-    """One model at one input size: the unit that is prepared and exported."""
-
-    name: str
-    target: Target
-    random_weights: bool = False
-    input_shapes: tuple[tuple[int, ...], ...] | None = None
-    batch_size: int | None = None
-
-    def __str__(self) -> str:
-        return self.name if self.batch_size is None else f"{self.name}, batch {self.batch_size}"

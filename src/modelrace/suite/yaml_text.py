@@ -1,5 +1,6 @@
 """YAML as people save it, with clear errors and bounded work."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,17 @@ from modelrace.errors import BadInput
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 20_000
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number, as YAML 1.2 does. PyYAML alone would make it text."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9]+\.?[0-9]*[eE][-+]?[0-9]+$"), "-+0123456789"
+)
+# No key takes a date, but a folder may be named after one.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def read_yaml(path: Path) -> Any:
@@ -31,7 +43,7 @@ def read_yaml(path: Path) -> Any:
 
 def parse_yaml(text: str, origin: str) -> Any:
     try:
-        loader = yaml.SafeLoader(text)
+        loader = _Loader(text)
         root = loader.get_single_node()
         if root is None:
             return None

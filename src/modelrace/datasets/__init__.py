@@ -1,0 +1,1 @@
+"""Reading datasets one sample at a time, preprocessing them, and scoring answers."""

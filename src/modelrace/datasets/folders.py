@@ -1,0 +1,85 @@
+"""Image folders: one for each class, images beside masks, or images alone."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from modelrace.datasets.samples import Dataset, Picture, Sample
+from modelrace.errors import BadInput
+
+# Pillow can't read the last few. They count, so that they are refused and not dropped.
+_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"),
+    *(".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".tga", ".heic", ".heif", ".jxl", ".dcm"),
+}
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir")
+_MASK_FOLDERS = ("masks", "annotations", "labels")
+
+
+def visible(folder: Path) -> list[Path]:
+    """A folder's entries in order, less what operating systems and editors leave behind."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise BadInput(f"Can't read {folder}: {error.strerror}.") from error
+    return [e for e in entries if e.name[0] != "." and e.name.lower() not in _SYSTEM_FILES]
+
+
+def holds_images(folder: Path) -> bool:
+    return any(map(_is_image, _walk(folder)))
+
+
+def read(root: Path) -> Dataset:
+    notes: list[str] = []
+    subfolders = {entry.name.lower(): entry for entry in visible(root) if entry.is_dir()}
+    masks = next((subfolders[name] for name in _MASK_FOLDERS if name in subfolders), None)
+
+    def where(path: Path) -> str:
+        return str(path.relative_to(root.parent))
+
+    def by_class() -> Iterator[Sample]:
+        classes = [entry for entry in visible(root) if entry.is_dir() and holds_images(entry)]
+        strays, first_stray = 0, ""
+        for path in _walk(root):
+            if _is_image(path) and (not classes or path.parent != root):
+                label = path.relative_to(root).parts[0] if classes else None
+                yield Sample(where(path), Picture(path), label)
+            else:
+                strays, first_stray = strays + 1, first_stray or where(path)
+        if strays:
+            more = f" and {strays - 1:,} more" if strays > 1 else ""
+            notes[:] = [f"passed over {first_stray}{more} (not an image, or in no class folder)"]
+
+    def with_masks(images: Path, masks: Path) -> Iterator[Sample]:
+        for path in filter(_is_image, _walk(images)):
+            name = masks / path.relative_to(images)
+            found = (name.with_suffix(s) for s in (".png", ".PNG", name.suffix, ".tif", ".bmp"))
+            mask = next(filter(Path.exists, found), None)
+            if mask is None:
+                raise BadInput(f"{where(path)} has no mask of the same name in {where(masks)}.")
+            yield Sample(where(path), Picture(path), Picture(mask))
+
+    if masks and (images := subfolders.get("images")):
+        return Dataset(root.name, lambda: with_masks(images, masks))
+    return Dataset(root.name, by_class, notes=notes)
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in above:
+        raise BadInput(f"{folder} is a link to a folder that holds it. Remove the link.")
+    for entry in visible(folder):
+        yield from _walk(entry, (*above, real)) if entry.is_dir() else [entry]
+
+
+def _is_image(path: Path) -> bool:
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    if path.suffix[1:].isalpha() or not path.is_file():
+        return False
+    try:  # downloads often have no ending
+        Image.open(path).close()
+    except (OSError, ValueError):
+        return False
+    return True

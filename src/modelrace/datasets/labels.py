@@ -1,0 +1,147 @@
+"""From labels, as numbers or names, to the model's class numbers."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from modelrace.errors import BadInput, one_line, unknown_name
+from modelrace.suite.cases import SORTED
+
+ClassNames = Sequence[Sequence[str]]
+"""For each of a model's classes, the names that it goes by."""
+
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_ADVICE = "Give the model's classes in order with --classes, or --classes sorted."
+
+
+def number_in(text: str) -> float | None:
+    text = {"true": "1", "false": "0"}.get(text.lower(), text)
+    return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
+
+
+def key_of_label(label: object) -> str | None:
+    """A label as text, if it could stand for one class. A one-hot row stands for its 1."""
+    if isinstance(label, np.ndarray | np.generic):
+        if label.size == 1:
+            label = label.item()
+        elif label.ndim == 1 and np.count_nonzero(label) == 1 and label.max() == 1:
+            label = int(label.argmax())
+    if isinstance(label, int | float):
+        return str(int(label)) if float(label).is_integer() else None
+    return label.strip() if isinstance(label, str) else None
+
+
+def whole_numbers(labels: Mapping[str, str]) -> dict[str, int] | None:
+    """Each label as a number, if they all are."""
+    numbers = {key: number_in(key) for key in labels}
+    whole = {key: int(n) for key, n in numbers.items() if n is not None and n.is_integer()}
+    return whole if len(whole) == len(labels) else None
+
+
+def read_classes(given: Sequence[str] | str) -> list[str]:
+    """The names listed, or those in a file: one on each line, or JSON."""
+    if not isinstance(given, str):
+        return list(given)
+    path = Path(given)
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        if path.suffix != ".json":
+            return [line.strip() for line in text.splitlines() if line.strip()]
+        names = json.loads(text)
+        if isinstance(names, dict):
+            if all(isinstance(number, int) for number in names.values()):
+                names = {str(number): name for name, number in names.items()}
+            names = [names[str(number)] for number in range(len(names))]
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise ValueError("expected a list of names, or names and their numbers from 0")
+        return names
+    except (OSError, ValueError, KeyError) as error:
+        raise BadInput(f"Can't read class names from {path.name}: {one_line(error)}") from error
+
+
+def class_numbers(
+    labels: Mapping[str, str],
+    data_names: Sequence[str],
+    given: Sequence[str] | str | None,
+    model_names: ClassNames,
+    classes: int | None,
+) -> tuple[dict[str, int], str]:
+    """The class of each label, and how that was decided.
+
+    `labels` has each distinct label with a place where it occurs. `classes` is how many the
+    model tells apart, if that is known.
+    """
+    numbers = whole_numbers(labels)
+    if given == SORTED:
+        return _sorted(labels, classes)
+    if given:
+        model_names = [[name] for name in read_classes(given)]
+        if classes is not None and len(model_names) != classes:
+            raise BadInput(f"--classes has {len(model_names):,} names for {classes:,} classes.")
+    index = _index(model_names)
+    how = "by the names in --classes" if given else "by the model's class names"
+    if given and all(_find(index, key) is not None for key in labels):
+        return _by_name(labels, index), how
+    if numbers is not None:
+        if data_names and all(0 <= number < len(data_names) for number in numbers.values()):
+            named = {key: _find(index, data_names[number]) for key, number in numbers.items()}
+            found = {key: number for key, number in named.items() if number is not None}
+            if len(found) == len(named):
+                return found, how
+        for key, number in numbers.items():
+            if number < 0 or (classes is not None and number >= classes):
+                span = "start at 0" if classes is None else f"are 0 to {classes - 1}"
+                raise BadInput(
+                    f"{labels[key]} has the label {key}, and the model's classes {span}. {_ADVICE}"
+                )
+        return numbers, "by number"
+    return (_by_name(labels, index), how) if index else _sorted(labels, classes)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.strip().casefold())
+
+
+def _index(names: ClassNames) -> dict[str, set[int]]:
+    """The classes that each name stands for, both as it is spelt and loosely."""
+    index: dict[str, set[int]] = {}
+    for number, aliases in enumerate(names):
+        for name in aliases:
+            for spelling in (f"={name}", _plain(name)):
+                index.setdefault(spelling, set()).add(number)
+    return index
+
+
+def _find(index: dict[str, set[int]], name: str) -> int | None:
+    numbers = index.get(f"={name}") or index.get(_plain(name), set())
+    return next(iter(numbers)) if len(numbers) == 1 else None
+
+
+def _by_name(labels: Mapping[str, str], index: dict[str, set[int]]) -> dict[str, int]:
+    numbers = {}
+    for key, where in labels.items():
+        if (number := _find(index, key)) is not None:
+            numbers[key] = number
+        elif _plain(key) in index:
+            raise BadInput(f"{where}: several classes are called '{key}'. {_ADVICE}")
+        else:
+            names = [name[1:] for name in index if name.startswith("=")]
+            raise BadInput(f"{where}: {unknown_name('class', key, names)} {_ADVICE}")
+    return numbers
+
+
+def _sorted(labels: Mapping[str, str], classes: int | None) -> tuple[dict[str, int], str]:
+    """As torchvision's ImageFolder numbers them. That is right only if no class is absent."""
+    names = sorted(labels)
+    if classes is not None and len(names) != classes:
+        first, last = (f"'{name}' ({labels[name]})" for name in (names[0], names[-1]))
+        raise BadInput(
+            f"The data has {len(names):,} different labels, from {first} to {last}, and the "
+            f"model has {classes:,} classes. Give its classes in order with --classes."
+        )
+    return {name: number for number, name in enumerate(names)}, "in alphabetical order"

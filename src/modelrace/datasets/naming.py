@@ -1,0 +1,95 @@
+"""Telling splits, input columns and label columns by the names that people give them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from modelrace.errors import BadInput, unknown_name
+from modelrace.suite.cases import Data
+
+_TRAINING_SPLITS = ("train", "training")
+_SCORED_SPLITS = ("validation", "val", "valid", "dev", "eval", "test", "testing")
+
+LABELS = (
+    *("label", "labels", "target", "targets", "y", "class", "category", "sentiment"),
+    *("fine_label", "annotation", "segmentation"),
+)
+TEXTS = ("text", "sentence", "review", "content", "comment", "tweet", "message", "body", "input")
+TEXT_PAIRS = (
+    ("sentence1", "sentence2"),
+    ("premise", "hypothesis"),
+    ("question", "sentence"),
+    ("question1", "question2"),
+    ("text_a", "text_b"),
+    ("text1", "text2"),
+)
+_BOOKKEEPING = re.compile(r"|id|idx|index|unnamed:_\d+|__index_level_\d+__|.*_id|.*path|file_?name")
+
+
+def plain(name: str) -> str:
+    """A name without the differences that nobody means: case, padding, spaces for underscores."""
+    return re.sub(r"[\s-]+", "_", name.strip().casefold())
+
+
+def split_of(name: str) -> str | None:
+    """The split that a file, folder or array is named for, as in x_test or train-00000.parquet."""
+    words = re.split("[^a-z]+", name.lower())
+    return next((word for word in words if word in _TRAINING_SPLITS + _SCORED_SPLITS), None)
+
+
+def choose_split(present: Iterable[str | None], data: Data, place: str) -> str:
+    splits = sorted({split for split in present if split})
+    for split in _TRAINING_SPLITS if data.training else _SCORED_SPLITS:
+        if split in splits:
+            return split
+    wanted = "train" if data.training else "validation or test"
+    raise BadInput(
+        f"{place} has no {wanted} split, only {', '.join(splits)}. Name the part to use itself."
+    )
+
+
+def find_column(name: str, columns: Sequence[str], place: str) -> str:
+    if name in columns:
+        return name
+    for column in columns:
+        if plain(column) == plain(name):
+            return column
+    raise unknown_name(f"column of {place}:", name, columns)
+
+
+def first_named(names: Sequence[str], columns: Sequence[str]) -> str | None:
+    return next((column for name in names for column in columns if plain(column) == name), None)
+
+
+def text_columns(columns: Sequence[str]) -> list[str]:
+    """The column, or pair of columns, whose name says that it is the text."""
+    for names in (*TEXT_PAIRS, *((name,) for name in TEXTS)):
+        found = [first_named([name], columns) for name in names]
+        if all(found):
+            return [column for column in found if column]
+    return []
+
+
+def choose_columns(
+    columns: Sequence[str], likely_inputs: Sequence[str], data: Data, place: str
+) -> tuple[list[str], str | None]:
+    """The input columns, and the label's if there is one. Anything unclear is refused."""
+    inputs = [find_column(name, columns, place) for name in data.input_columns]
+    if data.label_column:
+        label: str | None = find_column(data.label_column, columns, place)
+    else:
+        label = first_named(LABELS, [column for column in columns if column not in inputs])
+    others = [c for c in columns if c != label and not _BOOKKEEPING.fullmatch(plain(c))]
+    inputs = inputs or [column for column in likely_inputs if column != label]
+    inputs = inputs or (others if len(others) == 1 else [])
+    others = [column for column in others if column not in inputs]
+    listing = ", ".join(f"{column:.30}" for column in columns[:12])
+    if not inputs or (label is None and others):
+        role = "label" if inputs else "input"
+        raise BadInput(
+            f"Can't tell which column of {place} is the {role}; it has {listing}. "
+            f"Name it with --set {role}_column=NAME."
+        )
+    for column in filter(None, [*inputs, label]):
+        if columns.count(column) > 1:
+            raise BadInput(f"{place} has two columns called {column}. Rename one.")
+    return inputs, label

@@ -1,0 +1,94 @@
+"""Finding the reader for whatever --data names."""
+
+import itertools
+from pathlib import Path
+
+from modelrace.datasets import arrays, cifar, delimited, folders, naming, own
+from modelrace.datasets.samples import Dataset
+from modelrace.errors import BadInput
+from modelrace.models.user_code import UserCode
+from modelrace.suite.cases import CIFAR10, Data
+from modelrace.suite.targets import callable_in
+
+_DELIMITED = (".csv", ".tsv", ".tab")
+_SUFFIXES = (".parquet", ".pq", ".npz", *_DELIMITED)
+
+
+def open_dataset(data: Data, code: UserCode) -> Dataset:
+    if data.source == CIFAR10:
+        return cifar.read(cifar.download(), data)
+    if function := callable_in(data.source):
+        return own.read(*function, code, data)
+    path = Path(data.source)
+    return _open_folder(path, data) if path.is_dir() else _open_file(path, data)
+
+
+def _open_file(path: Path, data: Data) -> Dataset:
+    suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        from modelrace.datasets import parquet  # pyarrow takes a while to import
+
+        return parquet.read(path, data)
+    if suffix == ".npz":
+        return arrays.read(path, data)
+    if suffix in (*_DELIMITED, ".txt"):
+        return delimited.read(path, data)
+    raise BadInput(
+        f"Can't read {path.name} as data. Give a folder of images, a .parquet, .csv, .tsv or .npz "
+        "file, cifar10, or file.py:CALLABLE."
+    )
+
+
+def _open_folder(folder: Path, data: Data) -> Dataset:
+    if batches := cifar.find(folder):
+        return cifar.read(batches, data)
+    entries = folders.visible(folder)
+    subfolders = [entry for entry in entries if entry.is_dir()]
+    splits = {sub.name.lower(): sub for sub in subfolders if _is_split(sub, subfolders)}
+    if splits:
+        return _named_within(folder, splits[naming.choose_split(splits, data, folder.name)], data)
+    if folders.holds_images(folder):
+        return folders.read(folder)
+    files = [entry for entry in entries if entry.suffix.lower() in _SUFFIXES and entry.is_file()]
+    if files:
+        return _open_files(folder, files, data)
+    if folder / "data" in subfolders:  # as a Hugging Face repository has it
+        return _named_within(folder, folder / "data", data)
+    raise BadInput(f"{folder} holds no images, and no .parquet, .csv, .tsv or .npz file.")
+
+
+def _is_split(folder: Path, siblings: list[Path]) -> bool:
+    """A folder called train is a class when it stands beside car and bus."""
+    named = [s for s in siblings if naming.split_of(s.name) == s.name.lower()]
+    return folder in named and (len(named) > 1 or len(siblings) == 1 or _is_nested(folder))
+
+
+def _is_nested(folder: Path) -> bool:
+    return any(entry.is_dir() for entry in folders.visible(folder))
+
+
+def _named_within(parent: Path, folder: Path, data: Data) -> Dataset:
+    inner = _open_folder(folder, data)
+    return Dataset(f"{parent.name}/{inner.name}", inner.samples, inner.class_names, inner.notes)
+
+
+def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
+    """The one file, or all the shards of one split."""
+    splits = [naming.split_of(file.stem) for file in files]
+    if len(files) > 1 and any(splits):
+        chosen = naming.choose_split(splits, data, folder.name)
+        files = [file for file, split in zip(files, splits, strict=True) if split == chosen]
+    families = {"".join(c for c in file.name if not c.isdigit()) for file in files}
+    if len(families) > 1 and not all("-of-" in file.name for file in files):
+        raise BadInput(
+            f"{folder} holds several datasets, such as {files[0].name} and {files[-1].name}. "
+            "Name one."
+        )
+    first = _open_file(files[0], data)
+    more = f" and {len(files) - 1} more" if files[1:] else ""
+    return Dataset(
+        f"{folder.name}/{first.name}{more}",
+        lambda: itertools.chain.from_iterable(_open_file(f, data).samples() for f in files),
+        first.class_names,
+        first.notes,
+    )

@@ -1,0 +1,63 @@
+"""What every reader gives."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from modelrace.errors import BadInput, one_line
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image that has yet to be decoded: a file, its bytes, or pixels as (height, width, ...)."""
+
+    source: Path | bytes | np.ndarray | Image.Image
+
+    def open(self, where: str) -> Image.Image:
+        if isinstance(self.source, Image.Image):
+            return self.source
+        try:
+            if isinstance(self.source, np.ndarray):
+                return Image.fromarray(self.source)
+            file = io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
+            with Image.open(file) as image:
+                image.load()
+                return ImageOps.exif_transpose(image)
+        except UnidentifiedImageError as error:
+            raise BadInput(f"{where} is not an image that Pillow can read") from error
+        except Exception as error:  # decoders raise all kinds
+            raise BadInput(f"{where} is a broken image ({one_line(error)})") from error
+
+
+@dataclass(frozen=True)
+class Sample:
+    where: str
+    """How to find it, as in "dev.tsv, line 7"."""
+    value: Any
+    """A Picture; a text, or a pair of them; or arrays, alone or in a tuple or dict."""
+    label: Any = None
+    """A number, a class name, an array, a Picture of a mask, or None."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    samples: Callable[[], Iterator[Sample]]
+    """Each call starts again, and gives the same samples in the same order."""
+    class_names: Sequence[str] = ()
+    """What the data itself says that its numbered labels stand for."""
+    notes: list[str] = field(default_factory=list)
+    """What was passed over. Complete once the samples have been read."""
+
+
+def kind_of(value: object) -> str:
+    """image, text or arrays."""
+    if isinstance(value, Picture):
+        return "image"
+    parts = value if isinstance(value, tuple) else (value,)
+    return "text" if all(isinstance(part, str) for part in parts) else "arrays"

@@ -1,0 +1,120 @@
+"""One pass over a dataset, so that any fault in it is found before the slow work."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from modelrace.datasets.labels import key_of_label, number_in
+from modelrace.datasets.samples import Dataset, Picture, Sample, kind_of
+from modelrace.errors import BadInput
+from modelrace.runner.protocol import report
+
+MAX_CLASSES = 100_000
+_BROKEN_NAMED = 3
+
+
+@dataclass
+class Survey:
+    dataset: Dataset
+    count: int = 0
+    digest: str = ""
+    """Of every sample's content and label, in order."""
+    kind: str = ""
+    image_sizes: set[tuple[int, int]] = field(default_factory=set)
+    """Height and width. It stops at two, which is enough to show that they differ."""
+    has_colour: bool = False
+    labelled: bool = True
+    labels: dict[str, str] = field(default_factory=dict)
+    """Each label that could be a class, and where it first occurs."""
+    not_a_class: str | None = None
+    """The first sample whose label can't be a class."""
+    not_a_number: str | None = None
+    has_masks: bool = False
+
+
+def take_survey(dataset: Dataset) -> Survey:
+    survey, digest = Survey(dataset), hashlib.sha256()
+    broken: list[str] = []
+    broken_count, unlabelled, first_unlabelled = 0, 0, ""
+    for sample in dataset.samples():
+        survey.count += 1
+        report(f"reading {dataset.name}", survey.count, None)
+        survey.kind = survey.kind or kind_of(sample.value)
+        if kind_of(sample.value) != survey.kind:
+            raise BadInput(f"{sample.where} is not of the same kind as the samples before it.")
+        try:
+            _note_images(survey, sample)
+        except BadInput as error:
+            broken, broken_count = [*broken, str(error)][:_BROKEN_NAMED], broken_count + 1
+            continue
+        if sample.label is None:
+            unlabelled, first_unlabelled = unlabelled + 1, first_unlabelled or sample.where
+        else:
+            _note_label(survey, sample)
+        _absorb(digest, (sample.value, sample.label))
+    if broken:
+        more = f"; and {broken_count - len(broken):,} more" if broken_count > len(broken) else ""
+        raise BadInput(f"{'; '.join(broken)}{more}. Mend or remove it: no sample is dropped.")
+    if not survey.count:
+        raise BadInput(f"{dataset.name} holds no samples.")
+    if 0 < unlabelled < survey.count:
+        raise BadInput(f"{first_unlabelled} has no label, though other samples have.")
+    # Benchmarks that withhold their test labels write -1 throughout.
+    withheld = list(survey.labels) == ["-1"] and not survey.not_a_class
+    survey.labelled = not unlabelled and not withheld
+    survey.digest = digest.hexdigest()
+    return survey
+
+
+def _note_images(survey: Survey, sample: Sample) -> None:
+    if isinstance(sample.value, Picture):
+        image = sample.value.open(sample.where)
+        survey.has_colour |= Image.getmodebase(image.mode) != "L"
+        if len(survey.image_sizes) < 2:
+            survey.image_sizes.add((image.height, image.width))
+    if isinstance(sample.label, Picture):
+        mask = sample.label.open(f"The mask of {sample.where}")
+        if len(mask.getbands()) > 1:
+            raise BadInput(f"The mask of {sample.where} is in colour, not in class numbers")
+
+
+def _note_label(survey: Survey, sample: Sample) -> None:
+    label, key = sample.label, key_of_label(sample.label)
+    if key is None or len(survey.labels) >= MAX_CLASSES:
+        survey.not_a_class = survey.not_a_class or sample.where
+    else:
+        survey.labels.setdefault(key, sample.where)
+    array = isinstance(label, np.ndarray) and label.dtype.kind in "biuf"
+    if array or isinstance(label, int | float | np.number):
+        is_number = bool(np.isfinite(label).all())
+    else:
+        is_number = isinstance(label, Picture) or number_in(str(label)) is not None
+    if not is_number:
+        survey.not_a_number = survey.not_a_number or sample.where
+    survey.has_masks |= isinstance(label, Picture) or (
+        array and label.ndim > 1 and label.size > 1 and label.dtype.kind != "f"
+    )
+
+
+def _absorb(digest: Any, value: object) -> None:
+    if isinstance(value, Picture):
+        value = value.source.read_bytes() if isinstance(value.source, Path) else value.source
+    if isinstance(value, Image.Image):
+        value = np.asarray(value)
+    if isinstance(value, Mapping):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        digest.update(f"[{len(value)}".encode())
+        for item in value:
+            _absorb(digest, item)
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        digest.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
+    elif isinstance(value, bytes):
+        digest.update(f"b{len(value)}:".encode() + value)
+    else:
+        digest.update(ascii(value).encode() + b";")

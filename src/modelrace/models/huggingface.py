@@ -1,0 +1,173 @@
+"""hf: targets: a model on the Hugging Face Hub, or in a folder."""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from modelrace.errors import BadInput, ChildFailed, one_line, unknown_name
+from modelrace.models.built import UNTRAINED_HEAD, Built, downloading
+from modelrace.models.user_code import UserCode
+from modelrace.suite.cases import Case
+
+_CLASSES = {
+    "text-classification": "AutoModelForSequenceClassification",
+    "image-classification": "AutoModelForImageClassification",
+    "feature-extraction": "AutoModel",
+}
+_TASKS_BY_ENDING = {
+    "ForSequenceClassification": "text-classification",
+    "ForImageClassification": "image-classification",
+    "ForMaskedLM": "feature-extraction",
+    "ForPreTraining": "feature-extraction",
+    "LMHeadModel": None,
+    "Model": "feature-extraction",
+}
+_CONFIG_FILE = "config.json"
+
+
+def locate(case: Case, code: UserCode, snapshot: Path | None) -> Callable[[bool], Built]:
+    import transformers
+
+    trusted = {"trust_remote_code": case.trust.trust_remote_code}
+    if case.trust.trust_remote_code:
+        code.watch()
+    config = _saved_config(snapshot, case) if snapshot else _config(case)
+    task = case.task or _task_of(config, case)
+    auto = getattr(transformers, _CLASSES[task])
+
+    def make(fetch: bool) -> Built:
+        weights = "random"
+        processor = functools.cache(lambda: _processor(case, model))
+        if fetch:
+            with downloading(case):
+                model, loading = auto.from_pretrained(
+                    case.target.name,
+                    config=config,
+                    ignore_mismatched_sizes=True,
+                    output_loading_info=True,
+                    **trusted,
+                )
+            weights = _label(case, model, loading)
+        else:
+            model = auto.from_config(config, **trusted)
+        if not snapshot and task == "text-classification" and model.config.pad_token_id is None:
+            # A decoder reads its last real token, which it finds by this.
+            model.config.pad_token_id = processor().pad_token_id
+        return Built(
+            model,
+            weights,
+            revision=getattr(config, "_commit_hash", None),
+            task=task,
+            processor=processor if model.main_input_name in ("input_ids", "pixel_values") else None,
+            class_names=lambda: class_names(model),
+        )
+
+    return make
+
+
+def save_config(model: Any, folder: Path) -> None:
+    """All that later children need besides the weights, so that they never ask the Hub."""
+    model.config.to_json_file(folder / _CONFIG_FILE, use_diff=False)
+
+
+def class_names(model: Any) -> list[list[str]]:
+    names = getattr(getattr(model, "config", None), "id2label", None)
+    if not isinstance(names, dict) or all(n == f"LABEL_{i}" for i, n in names.items()):
+        return []
+    return [[str(names[i]), *str(names[i]).split(", ")] for i in sorted(names)]
+
+
+def load_tokenizer(name: str, case: Case) -> Any:
+    import transformers
+
+    with _reading(f"the tokenizer of {name}"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=case.trust.trust_remote_code
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without one gives
+        raise BadInput(f"{name} has no tokenizer. Name one with --set preprocess.tokenizer=ID.")
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    return tokenizer
+
+
+def _processor(case: Case, model: Any) -> Any:
+    import transformers
+
+    if model.main_input_name == "input_ids":
+        return load_tokenizer(case.preprocess.get("tokenizer", case.target.name), case)
+    with _reading(f"the image processor of {case.target.name}"):
+        return transformers.AutoImageProcessor.from_pretrained(
+            case.target.name, trust_remote_code=case.trust.trust_remote_code
+        )
+
+
+def _config(case: Case) -> Any:
+    import transformers
+
+    with _reading(str(case.target)):
+        config = transformers.AutoConfig.from_pretrained(
+            case.target.name, trust_remote_code=case.trust.trust_remote_code
+        )
+    for name, value in case.args.items():
+        if not hasattr(config, name):
+            raise unknown_name("setting of the config:", name, [*config.to_dict(), "num_labels"])
+        if getattr(config, name) != value:
+            setattr(config, name, value)
+    if hasattr(config, "use_cache"):
+        config.use_cache = False  # one pass has no use for it, and it is no tensor
+    return config
+
+
+def _saved_config(snapshot: Path, case: Case) -> Any:
+    import transformers
+
+    settings = json.loads((snapshot / _CONFIG_FILE).read_text())
+    if case.trust.trust_remote_code and settings.get("auto_map"):
+        kind = type(_config(case))  # its code is where it was
+    else:
+        kind = transformers.CONFIG_MAPPING[settings["model_type"]]
+    config = kind.from_dict(settings)
+    config.name_or_path = case.target.name
+    return config
+
+
+def _task_of(config: Any, case: Case) -> str:
+    architecture = (config.architectures or ["Model"])[0]
+    endings = (task for ending, task in _TASKS_BY_ENDING.items() if architecture.endswith(ending))
+    if task := next(endings, None):
+        return task
+    raise BadInput(
+        f"{case.target.label} is a {architecture}. Choose what to race it as, with --task "
+        f"{', '.join(_CLASSES)}."
+    )
+
+
+def _label(case: Case, model: Any, loading: dict[str, Any]) -> str:
+    """transformers fills in whatever a checkpoint lacks, which is right only for a new head."""
+    fresh = {*loading["missing_keys"], *(entry[0] for entry in loading["mismatched_keys"])}
+    prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
+    if body := sorted(key for key in fresh if key.startswith(prefix) and "pooler." not in key):
+        raise BadInput(
+            f"The weights of {case.target.label} don't fit it: {len(body)} are missing or of "
+            f"another shape, such as {body[0]}."
+        )
+    return UNTRAINED_HEAD if fresh else "pretrained"
+
+
+@contextlib.contextmanager
+def _reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        text = str(error)
+        if "trust_remote_code" in text:
+            raise BadInput(
+                f"{what} runs code of its own. If you trust it, add --trust-remote-code."
+            ) from error
+        if "couldn't connect" in text:
+            raise ChildFailed(f"can't get {what} ({one_line(error)})") from error
+        raise BadInput(f"Can't load {what}: {one_line(error)}") from error

@@ -1,0 +1,52 @@
+"""A model's own requirements, installed apart so that modelrace's environment never changes."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from modelrace.errors import BadInput
+from modelrace.store.files import require_room
+
+_CREDENTIALS = re.compile(r"://[^/\s]*@")
+
+
+def missing(requirements: Sequence[str]) -> list[str]:
+    """What would have to be added to this environment, each pinned to a version or a file."""
+    arguments = [
+        part
+        for text in requirements
+        for part in (("--requirements", text) if text.endswith(".txt") else (text,))
+    ]
+    plan = _uv("--dry-run", "--break-system-packages", *arguments)
+    added = re.findall(r"^ \+ (.+)$", plan, re.MULTILINE)
+    if replaced := re.findall(r"^ [-~] ([\w.-]+)==(\S+)", plan, re.MULTILINE):
+        name, version = replaced[0]
+        wanted = next((pin for pin in added if re.match(rf"{re.escape(name)}[= ]", pin)), name)
+        raise BadInput(
+            f"The requirements need {_CREDENTIALS.sub('://', wanted)}, and modelrace runs on "
+            f"{name} {version}. Loosen them, or install that version beside modelrace."
+        )
+    return sorted(added)
+
+
+def install(pins: Sequence[str], folder: Path) -> None:
+    try:
+        _uv("--no-deps", "--compile-bytecode", "--target", str(folder), *pins)
+    except BadInput as error:
+        require_room(folder, str(error))
+        raise
+
+
+def _uv(*arguments: str) -> str:
+    command = [sys.executable, "-P", "-m", "uv", "pip", "install", "--python", sys.executable]
+    variables = {**os.environ, "NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+    done = subprocess.run(
+        [*command, *arguments], capture_output=True, text=True, errors="replace", env=variables
+    )
+    if done.returncode:
+        cause = _CREDENTIALS.sub("://", " ".join(done.stderr.split("error:")[-1].split()))
+        raise BadInput(f"Can't install the requirements: {cause[:400]}")
+    return done.stderr

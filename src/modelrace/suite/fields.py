@@ -1,0 +1,111 @@
+"""The kinds of value that a suite's keys take, in every way that people write them."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from modelrace.errors import BadInput, unknown_name
+from modelrace.suite import trust
+from modelrace.suite.cases import InputShape
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise BadInput(f"expected a number, not {str(value).lower()}")
+    return value
+
+
+def one_or_many(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def listed(value: Any) -> Any:
+    """Take one value, or a comma list in a string, as a list."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return one_or_many(value)
+
+
+def without_repeats(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def choice(kind: str, *valid: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if str(value).lower() not in valid:
+            raise unknown_name(kind, str(value), valid)
+        return value.lower()
+
+    return BeforeValidator(check)
+
+
+def _shapes(value: Any) -> Any:
+    """Take one shape, a list of them or a mapping from names, each as a list or as text."""
+
+    def spelt(shape: Any) -> str:
+        return ",".join(map(str, one_or_many(shape)))
+
+    if isinstance(value, dict):
+        texts = [f"{name}={spelt(shape)}" for name, shape in value.items()]
+    elif isinstance(value, list | tuple) and value and not isinstance(value[0], int):
+        texts = list(map(spelt, value))
+    else:
+        texts = [spelt(value)]
+    shapes = [InputShape.parse(text) for text in texts]
+    names = [shape.name for shape in shapes if shape.name]
+    if len(names) != len(set(names)):
+        raise BadInput(f"two inputs are called {max(names, key=names.count)}")
+    return [list(s.sizes) if s == InputShape(s.sizes) else str(s) for s in shapes]
+
+
+Number = BeforeValidator(_not_boolean)
+Count = Annotated[int, Field(ge=1, lt=2**31), Number]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), Number]
+Seconds = Annotated[float, Field(gt=0, le=1e6, allow_inf_nan=False), Number]
+Text = Annotated[str, Field(min_length=1)]
+Sweep = Annotated[
+    list[Count], Field(min_length=1), BeforeValidator(listed), AfterValidator(without_repeats)
+]
+Shapes = Annotated[list[list[int] | str], BeforeValidator(_shapes)]
+Names = Annotated[
+    list[Text], Field(min_length=1), BeforeValidator(listed), AfterValidator(without_repeats)
+]
+# Commas don't part these, since paths and version ranges may hold them.
+Texts = Annotated[list[Text], BeforeValidator(one_or_many), AfterValidator(without_repeats)]
+
+
+class Section(BaseModel):
+    """A group of keys. A misspelt one is answered with the nearest."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        return data
+
+    @classmethod
+    def _keys(cls) -> set[str]:
+        return set(cls.model_fields)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        data = cls._from_shorthand(data)
+        for key in data if isinstance(data, dict) else ():
+            if key in trust.KEYS:
+                flag = "--" + key.replace("_", "-")
+                raise BadInput(
+                    f"A suite can't set {key}, since it runs code. Give {flag} yourself."
+                )
+            if key not in cls.model_fields:
+                raise unknown_name("key", str(key), cls._keys())
+        return data

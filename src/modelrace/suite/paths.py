@@ -1,0 +1,90 @@
+"""The files that a suite names: made absolute, and looked for before any slow work."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from modelrace.engines import registry
+from modelrace.errors import BadInput, unknown_name
+from modelrace.suite.cases import CIFAR10, SORTED, Case
+from modelrace.suite.spec import CLASS_FILES, REQUIREMENT_FILES
+from modelrace.suite.targets import callable_in, user_path
+
+_ALWAYS_PATHS = ("weights", "inputs", "data", "eval_data", "artifact", "code")
+_MAY_BE_CALLABLES = ("target", "models", "metric", "preprocess", "function")
+_SECTIONS = ("", "models", "preprocess", "train")
+_FILE_ENDINGS = {"requirements": REQUIREMENT_FILES, "classes": CLASS_FILES}
+
+
+def anchored(value: Any, folder: Path, key: str = "") -> Any:
+    """A copy of a suite's settings, not yet validated, with relative paths taken from `folder`."""
+    if isinstance(value, dict) and key in _SECTIONS:
+        return {name: anchored(item, folder, str(name)) for name, item in value.items()}
+    if isinstance(value, list | tuple) and key != "classes":
+        return [anchored(item, folder, key) for item in value]
+    if not isinstance(value, str | Path) or not (text := str(value).strip()):
+        return value
+    if "\0" in text:
+        raise BadInput(f"{key} holds a NUL character.")
+
+    def absolute(path: str | Path) -> str:
+        # Not resolved: a link's own name says what kind of file it is.
+        return os.path.abspath(folder / user_path(path))  # noqa: PTH100
+
+    if key in (*_ALWAYS_PATHS, *_MAY_BE_CALLABLES) and (own := callable_in(text)):
+        return f"{os.path.realpath(absolute(own[0]))}:{own[1]}"
+    if key.endswith("data") and text.lower().replace("-", "") in ("cifar10", CIFAR10):
+        return absolute(text) if _exists(absolute(text)) else CIFAR10
+    if key in _ALWAYS_PATHS and "://" in text:
+        raise BadInput(f"{key} must be a local file or folder. Download {text.split('/')[-1]}.")
+    if key in _ALWAYS_PATHS or (text.endswith(_FILE_ENDINGS.get(key, ())) and " @ " not in text):
+        return absolute(text)
+    if key == "tokenizer" and _exists(absolute(text)):
+        return absolute(text)
+    if key in ("target", "models") and text.startswith("hf:") and (name := text[3:]):
+        local = name.startswith((".", "/", "~")) or _exists(absolute(name))
+        return f"hf:{absolute(name)}" if local else text
+    return text if isinstance(value, Path) else value
+
+
+def require_files(case: Case) -> None:
+    datasets = [case.data, *([case.recipe.data, case.recipe.eval_data] if case.recipe else [])]
+    sources = [data.source for data in datasets if data and data.source != CIFAR10]
+    for text in (*sources, case.inputs):
+        if text:
+            own = callable_in(text)
+            _require(own[0] if own else Path(text))
+    for text in (case.metric, case.preprocess.get("function")):
+        if text and (own := callable_in(text)):
+            _require(own[0])
+    if case.target.source == "hf" and case.target.name.startswith("/"):
+        _require(Path(case.target.name))
+    if isinstance(case.classes, str) and case.classes != SORTED:
+        _require(Path(case.classes))
+    requirements = (Path(text) for text in case.requirements if text.startswith("/"))
+    for path in (case.target.file, case.weights, *case.code, *case.artifacts, *requirements):
+        if path:
+            _require(path)
+    for folder in case.code:
+        if not folder.is_dir():
+            raise BadInput(f"code lists folders, and {folder} is a file.")
+    for artifact in case.artifacts:
+        registry.get(registry.taking(artifact)).check_supplied(artifact)
+
+
+def _exists(path: str | Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 - Path.exists raises when access is denied
+
+
+def _require(path: Path) -> None:
+    if os.access(path, os.R_OK):
+        return
+    if _exists(path):
+        raise BadInput(f"Can't read {path}: permission denied.")
+    try:
+        neighbours = [p.name for p in path.parent.iterdir() if p.suffix == path.suffix]
+    except OSError:
+        neighbours = []
+    if not neighbours or len(neighbours) > 1000:
+        raise BadInput(f"There is no file or folder {path}.")
+    raise unknown_name(f"file in {path.parent}:", path.name, neighbours)

@@ -1,0 +1,99 @@
+"""evaluate: score every contestant that runs on every sample, and compare it with eager there."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from modelrace.errors import ChildFailed, Unsupported
+from modelrace.progress import advance, progress
+from modelrace.race.plan import heats
+from modelrace.race.records import Score
+from modelrace.runner import lock
+from modelrace.runner.children import Child
+from modelrace.runner.host import available_memory_bytes
+from modelrace.tasks.records import Entry, Run
+
+
+@task(task_run_name="evaluate", cache_policy=NO_CACHE, persist_result=False)
+def evaluate(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
+    """A mismatch is scored too, which shows what its difference costs."""
+    control, by_name = entries[0], {entry.name: entry for entry in entries}
+    needs = {
+        entry.name: entry.verified.peak_rss_bytes
+        for entry in entries
+        if entry.verified and entry.status in ("ok", "mismatch")
+    }
+    for heat in heats(needs, control.name, available_memory_bytes()):
+        if by_name[control.name].ok:
+            with lock.working(), contextlib.ExitStack() as stack:
+                by_name |= _Heat(run, [by_name[name] for name in heat], threads, stack).score()
+    if not by_name[control.name].ok:
+        reason = "eager didn't finish, so its answers on the data can't be checked"
+        return [e.stopped("skipped", reason) if e.ok else e for e in by_name.values()]
+    return list(by_name.values())
+
+
+class _Heat:
+    def __init__(
+        self, run: Run, entries: list[Entry], threads: int, stack: contextlib.ExitStack
+    ) -> None:
+        self._entries = {entry.name: entry for entry in entries}
+        self._control, prepared = entries[0].name, entries[0].prepared
+        assert prepared.snapshot and prepared.snapshot.scored
+        self._snapshot, self._scored = prepared.snapshot, prepared.snapshot.scored
+        self._tolerance = run.suite.tolerance
+        self._scorer = stack.enter_context(run.child(prepared.runtime, prepared.log))
+        self._live: dict[str, Child] = {}
+        for entry in entries:
+            with self._out_on_error(entry.name, "loading"):
+                child = stack.enter_context(run.child(entry.runtime, entry.log))
+                contestant = "modelrace.race.contestant:Contestant"
+                child.hold(contestant, entry.source(threads), self._tolerance)
+                child.pause()
+                self._live[entry.name] = child
+
+    def score(self) -> dict[str, Entry]:
+        progress.info("evaluate: %s", self._scored.name)
+        with self._out_on_error(self._control, "reading the data"):
+            self._scorer.hold("modelrace.datasets.scoring:Scorer", self._snapshot, self._tolerance)
+            while self._control in self._live and self._step():
+                pass
+            for name in self._live if self._control in self._live else ():
+                self._entries[name] = _scored(
+                    self._entries[name], self._scorer.call(".score", name)
+                )
+        return self._entries
+
+    def _step(self) -> bool:
+        batches, read, where = self._scorer.call(".next_batches")
+        for name, child in list(self._live.items()) if batches else ():
+            # The others are stopped, or their spinning threads would slow this one.
+            with self._out_on_error(name, f"at or soon after {where}"):
+                child.resume()
+                answers = child.call(".answer", batches)
+                child.pause()
+            if name in self._live and self._control in self._live:
+                self._scorer.call(".add", name, answers)
+        advance(f"evaluate: {self._scored.name}", read, self._scored.samples)
+        return bool(batches)
+
+    @contextlib.contextmanager
+    def _out_on_error(self, name: str, when: str) -> Iterator[None]:
+        """Bad data ends the run. Anything else is one contestant's failure."""
+        try:
+            yield
+        except (ChildFailed, Unsupported) as error:
+            self._live.pop(name, None)
+            if self._entries[name].ok:
+                self._entries[name] = self._entries[name].stopped("failed", f"{when}: {error}")
+
+
+def _scored(entry: Entry, score: Score) -> Entry:
+    entry = dataclasses.replace(entry, score=score)
+    if not (entry.ok and score.parity.problem):
+        return entry
+    count = f"{score.differing:,} of {score.samples:,} samples differ from eager's"
+    return entry.stopped("mismatch", f"{count}: {score.parity.problem}")

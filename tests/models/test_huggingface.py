@@ -1,0 +1,92 @@
+import json
+import shutil
+
+import pytest
+
+from modelrace import BadInput
+from modelrace.suite.trust import Trust
+from support import snapshot_of, statuses
+
+WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "film", "very", "dull"]
+TEXTS = ["good film", "very bad film", "dull", "very very good", "bad", "film " * 30, "good"]
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("hf") / "bert"
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.BertConfig(
+        vocab_size=len(WORDS),
+        intermediate_size=8,
+        initializer_range=0.7,
+        id2label={0: "POSITIVE", 1: "NEGATIVE"},
+        **sizes,
+    )
+    torch.manual_seed(0)
+    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    vocabulary = {word: number for number, word in enumerate(WORDS)}
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    return folder
+
+
+def test_text_is_scored_with_the_models_own_tokenizer_and_class_names(race, bert, tmp_path):
+    import transformers
+
+    classify = transformers.pipeline("text-classification", bert)
+    answers = [a["label"].lower() for a in classify(TEXTS, truncation=True, max_length=12)]
+    assert len(set(answers)) == 2
+    answers[-1] = {"positive": "negative", "negative": "positive"}[answers[-1]]
+    lines = [f"{text};{label}" for text, label in zip(TEXTS, answers, strict=True)]
+    (tmp_path / "dev.csv").write_text("\n".join(["Text;Label", *lines]))
+    rows = race(f"hf:{bert}", data=tmp_path / "dev.csv", batch_size=3, sequence_length=12)
+    assert set(statuses(rows).values()) == {"ok"}
+    assert {(row["accuracy"], row["agreement"]) for row in rows.values()} == {(6 / 7, 1)}
+    row = rows["eager"]
+    assert (row["model"], row["task"]) == ("hf:bert", "text-classification")
+    assert "1 longer text" in row["scoring"]
+
+
+def test_generated_tokens_have_real_padding(bert, tmp_path):
+    snapshot = snapshot_of(f"hf:{bert}", tmp_path, batch_size=4, sequence_length=16)
+    ids, mask, _ = snapshot.inputs(2)
+    assert ((ids == 0) == (mask == 0)).all()
+    assert 0 < mask.mean() < 1
+    assert snapshot.inputs(1)[1].all()
+
+
+def test_a_new_head_is_labelled_and_a_body_that_doesnt_fit_is_refused(bert, tmp_path):
+    assert snapshot_of(f"hf:{bert}", tmp_path, args={"num_labels": 5}).weights == "untrained head"
+    with pytest.raises(BadInput, match="don't fit"):
+        snapshot_of(f"hf:{bert}", tmp_path, args={"num_hidden_layers": 2})
+
+
+REMOTE = """
+import os, transformers
+open(os.environ["MARKER"], "w").close()
+
+class OwnConfig(transformers.BertConfig):
+    model_type = "own"
+
+class OwnModel(transformers.BertForSequenceClassification):
+    config_class = OwnConfig
+"""
+
+
+def test_remote_code_runs_only_with_the_flag(race, bert, tmp_path, monkeypatch):
+    folder, marker = shutil.copytree(bert, tmp_path / "remote"), tmp_path / "ran"
+    (folder / "own.py").write_text(REMOTE)
+    config = json.loads((folder / "config.json").read_text())
+    classes = {"AutoConfig": "own.OwnConfig", "AutoModelForSequenceClassification": "own.OwnModel"}
+    (folder / "config.json").write_text(
+        json.dumps(config | {"model_type": "own", "auto_map": classes})
+    )
+    monkeypatch.setenv("MARKER", str(marker))
+    monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path / "modules"))
+    with pytest.raises(BadInput, match="--trust-remote-code"):
+        snapshot_of(f"hf:{folder}", tmp_path, Trust(allow_pickle=True))
+    assert not marker.exists()
+    rows = race(f"hf:{folder}", engines="eager", trust_remote_code=True, sequence_length=8)
+    assert (rows["eager"]["status"], marker.exists()) == ("ok", True)
