@@ -67,7 +67,9 @@ def _export(run: Run, entry: Entry, step: str) -> Entry:
     def build(folder: Path) -> artifacts.Facts:
         progress.info("%s: %s %s", step, "copying" if entry.supplied else "exporting", what)
         job, extra = ("adopt", [entry.supplied]) if entry.supplied else ("export", [])
-        with run.child(prepared.runtime, entry.log) as child:
+        slow = () if entry.supplied else registry.get(engine).export_imports
+        runtime = dataclasses.replace(prepared.runtime, imports=(*snapshot.imports, *slow))
+        with run.child(runtime, entry.log) as child:
             exported = child.call(f"modelrace.engines.jobs:{job}", engine, snapshot, folder, *extra)
         return dataclasses.asdict(exported)
 

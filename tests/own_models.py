@@ -43,7 +43,7 @@ def dict_inputs():
 
 
 class Habits(nn.Module):
-    """Can't be deep-copied, and returns a view of a buffer that the next call overwrites."""
+    """Can't be deep-copied, and returns two views of one tensor."""
 
     def __init__(self):
         super().__init__()

@@ -26,9 +26,14 @@ def bert(tmp_path_factory):
         **sizes,
     )
     torch.manual_seed(0)
-    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    model = transformers.BertForSequenceClassification(config).eval()
     vocabulary = {word: number for number, word in enumerate(WORDS)}
-    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    tokenizer = transformers.BertTokenizer(vocab=vocabulary)
+    with torch.no_grad():  # so that it gives both answers
+        batch = tokenizer(TEXTS, padding=True, truncation=True, max_length=12, return_tensors="pt")
+        model.classifier.bias -= model(**batch).logits.mean(0)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
     return folder
 
 

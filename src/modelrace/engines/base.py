@@ -66,6 +66,8 @@ class Engine(ABC):
     """The distribution that must be installed, and whose version is recorded."""
     export_task: ClassVar[str | None] = None
     """The name of the task that runs `export`. None loads the snapshot itself."""
+    export_imports: ClassVar[tuple[str, ...]] = ()
+    """What `export` needs that is slow to import. A sweep then imports it only once."""
     compiles: ClassVar[bool] = False
     """Whether it has a step that depends on the host: `compile_key` and `compile`."""
     default: ClassVar[bool] = True

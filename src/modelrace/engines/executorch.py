@@ -24,6 +24,11 @@ _FILE = "model.pte"
 class ExecuTorch(Engine):
     package = "executorch"
     export_task = "export-pte"
+    export_imports = (
+        "executorch.exir",
+        "executorch.backends.xnnpack.partition.xnnpack_partitioner",
+        "executorch.devtools.backend_debug",
+    )
     supplied_suffixes = (".pte",)
     options = {"backend": "xnnpack"}  # noqa: RUF012
 

@@ -95,11 +95,16 @@ class _Prober:
         for index, kind in list(enumerate(_KINDS))[1:]:
             try:
                 probe = self._generated(index, kind)
+                if not _has_nan(probe) and self._survives_rounding(probe):
+                    probes.append(probe)
             except BadInput:  # a model may take real inputs and no others
                 continue
-            if not _has_nan(probe):
-                probes.append(probe)
         return probes
+
+    def _survives_rounding(self, probe: Probe) -> bool:
+        """Far from its data a model can magnify rounding, and then eager's answer is arbitrary."""
+        nudged = _changed(probe.inputs, lambda array: np.nextafter(array, array * 2))
+        return _alike(self._required("", nudged).outputs, probe.outputs, _REPEAT_TOLERANCE)
 
     def _variations(self) -> Iterator[Probe]:
         names, real = self._examples.call.names, self._examples.real[0]
