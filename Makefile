@@ -11,7 +11,7 @@ demo: $(READY)
 	$(BIN)/modelrace run timm:resnet18.a1_in1k
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -15,6 +15,8 @@ atexit.register(shutil.rmtree, _HOME, ignore_errors=True)
 for _name in [name for name in os.environ if name.startswith(("PREFECT_", "MODELRACE_"))]:
     del os.environ[_name]
 os.environ.update(NO_TELEMETRY, PREFECT_HOME=f"{_HOME}/prefect", MODELRACE_LOCK_DIR=_HOME)
+# Tests run side by side, and a thread that spins on a shared core slows torch tenfold.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

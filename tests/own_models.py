@@ -159,6 +159,10 @@ def loader():
     return torch.utils.data.DataLoader(_pairs(), batch_size=2, shuffle=True)
 
 
+def dropping_loader():
+    return torch.utils.data.DataLoader(_pairs(), batch_size=2, drop_last=True)
+
+
 def squared_error(output, label):
     return ((output - label) ** 2).mean()
 

@@ -72,7 +72,7 @@ def test_bad_input_found_inside_the_flow_has_its_traceback_in_the_log_only(serve
     out, err = process.communicate()
     assert (process.returncode, out) == (2, "")
     (message,) = (line for line in err.splitlines() if not line.startswith("["))
-    assert message.startswith("error: builtin:tcn fails on a float32 input of shape 1x3")
+    assert message.startswith("error: builtin:tcn fails on float32 of shape 1x3")
     assert "Traceback" in next(store.glob("logs/*/run.log")).read_text()
 
 

@@ -48,11 +48,18 @@ def test_files_as_people_save_them_read_the_same(read, form):
     assert read(SAVED[form]) == ROWS
 
 
-@pytest.mark.parametrize("delimiter", "\t,")
-@pytest.mark.parametrize("labels", ["0101", ["neg", "pos", "odd", "new"]])
-def test_stray_quotes_never_swallow_the_rows_between_them(read, delimiter, labels):
+@pytest.mark.parametrize("labels", ["0101", ["very good", "pos", "odd", "new"]])
+def test_stray_quotes_never_swallow_the_rows_between_them(read, labels):
     rows = list(zip(['" opens', "plain", 'closes "', '"half" quoted'], labels, strict=True))
-    assert read("\n".join(map(delimiter.join, [("text", "label"), *rows]))) == rows
+    assert read("\n".join(map("\t".join, [("text", "label"), *rows]))) == rows
+    assert read("\n".join(map(",".join, [("text", "label"), *rows[:2], rows[3]])))[0] == rows[0]
+    with pytest.raises(BadInput, match="lines 2 to 4 are either"):
+        read("\n".join(map(",".join, [("text", "label"), *rows])))
+
+
+@pytest.mark.parametrize("text", ["I paid 3,000\nfor it", "Stars out of 5, 1\nawful"])
+def test_a_text_over_several_lines_stays_one(read, text):
+    assert read(f'text,label\nok,1\n"{text}",0\n') == [("ok", "1"), (text, "0")]
 
 
 def test_pairs_named_columns_and_no_labels(read):
@@ -68,9 +75,12 @@ def test_pairs_named_columns_and_no_labels(read):
         ("text,label\nfine", "line 2 has 1 fields"),
         ("text,label\n,1", "line 2 has no text"),
         ("fine,1\ndull,0", "no header"),
+        ("sms,spam\nhello,n\nwin,y\nbye,n", "no header.*sms, spam"),
+        ("review,category,sentiment\na,b,c", "label_column"),
         ("text,stars\nfine,1", "label_column"),
         ("text,label,label\nfine,1,0", "two columns called label"),
         (CLEAN.encode("cp1252"), "line 4: this is not UTF-8"),
+        ("text,label\na,1\nb,1\nTotal,2", "line 4 looks like a spreadsheet's total"),
         ("", "empty"),
         (b"PK\x03\x04", "workbook"),
         pytest.param("text,label\n" + "x" * 2**20, "1 MiB", id="huge"),

@@ -60,5 +60,5 @@ def test_another_shape_keeps_the_share_that_is_cropped_and_changes_win():
 
 
 def test_a_mask_is_cropped_with_its_image_and_never_blended():
-    mask = Image.fromarray(np.array([[7, 1, 2, 7], [7, 1, 2, 7]], np.uint8))
+    mask = np.array([[7, 1, 2, 7], [7, 1, 2, 7]], np.uint8)
     assert ImageSteps((4, 4), (4, 4), "cover").apply_to_mask(mask).tolist() == [[1, 1, 2, 2]] * 4

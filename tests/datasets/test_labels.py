@@ -19,6 +19,9 @@ def test_labels_become_the_models_classes():
     assert numbers(["dog"], given=("dog", "cat"), model=MODEL) == [0]
     assert numbers(["1", "2"], given=("2", "1")) == [1, 0]
     assert numbers(["10", "9"], given="sorted") == [0, 1]
+    assert numbers(["9", "10"], model=[["10"], ["9"]]) == [1, 0]
+    assert numbers(["0", "1"], data_names=["1", "0"], model=[["1"], ["0"]]) == [0, 1]
+    assert numbers(["0"], data_names=["dog", "cat"], given="sorted") == [1]
 
 
 def test_numbers_follow_their_names_when_the_model_orders_them_otherwise():
@@ -31,9 +34,12 @@ def test_numbers_follow_their_names_when_the_model_orders_them_otherwise():
     [
         (["1", "2"], {}, "line 2 has the label 2.*0 to 1"),
         (["-1", "1"], {}, "line 1 has the label -1"),
+        (["cat", "Cat."], {}, "line 2 has the label 'Cat.', and line 1 has 'cat'"),
         (["cat"], {}, "1 different labels.*2 classes"),
         (["0", "1", "n/a"], {}, r"'n/a' \(line 3\)"),
         (["negatve"], {"model": MODEL}, "line 1.*Did you mean 'NEGATIVE'"),
+        (["0", "1"], {"data_names": ["fine", "negative"], "model": MODEL}, "class 'fine'"),
+        (["0", "1"], {"data_names": ["a", "b"], "given": ("a", "c")}, "class 'b'"),
         (["crane"], {"model": [["crane"], ["crane"]]}, "several classes"),
         (["a"], {"given": ("a", "b", "c")}, "3 names for 2 classes"),
     ],

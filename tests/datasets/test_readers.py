@@ -144,6 +144,33 @@ def test_a_folder_called_train_is_a_split_or_a_class_by_its_company(tmp_path):
     assert not take_survey(opened(tmp_path / "vehicles/car")).labelled
 
 
+def test_splits_are_never_classes_and_never_merged(tmp_path):
+    write_images(tmp_path / "kaggle/training_set", RGB, count=2)
+    write_images(tmp_path / "kaggle/test_set", RGB, count=1)
+    assert list(take_survey(opened(tmp_path / "kaggle")).labels) == list(RGB)
+    write_images(tmp_path / "things", {"bullet_train": 0, "test_tube": 0, "cup": 0})
+    assert len(take_survey(opened(tmp_path / "things")).labels) == 3
+    for side in ("images", "annotations"):
+        for split, count in (("training", 2), ("validation", 1)):
+            (tmp_path / "ade" / side / split).mkdir(parents=True)
+            for number in range(count):
+                Image.new("L", (2, 2)).save(tmp_path / "ade" / side / split / f"{number}.png")
+    assert take_survey(opened(tmp_path / "ade")).count == 1
+    for kind in ("matched", "mismatched"):
+        write_parquet(tmp_path / f"mnli/validation_{kind}-00000-of-00001.parquet")
+    with pytest.raises(BadInput, match="several datasets"):
+        opened(tmp_path / "mnli")
+
+
+def test_a_stray_image_doesnt_replace_the_data(tmp_path):
+    write_parquet(tmp_path / "data/test-00000-of-00001.parquet")
+    (tmp_path / "banner.png").write_bytes(png(PIXELS[0]))
+    assert contents(tmp_path)[1] == LABELS
+    (tmp_path / "labels.csv").write_text("file,label\nbanner.png,1")
+    with pytest.raises(BadInput, match=r"both images and labels\.csv"):
+        opened(tmp_path)
+
+
 def test_every_broken_image_is_counted_and_the_first_are_named(tmp_path):
     root = write_images(tmp_path / "val", RGB, size=(64, 64))
     (root / "blue/1.png").write_bytes((root / "blue/1.png").read_bytes()[:500])

@@ -95,6 +95,23 @@ def test_scoring_that_cant_work_is_refused_before_any_export(tmp_path, options, 
         snapshot_of(f"{OWN}:Scaled", tmp_path, data=f"{OWN}:loader", **SAME, **options)
 
 
+def test_black_and_white_array_masks_are_cropped_with_their_images(race, tmp_path):
+    images, masks = np.zeros((2, 8, 16, 3), np.uint8), np.zeros((2, 8, 16), np.uint8)
+    images[..., 0], images[:, :, 4:6, 1], masks[:, :, 4:6] = 100, 255, 255
+    np.savez(tmp_path / "set.npz", x=images, y=masks)
+    options = {"input_shape": "1,3,8,8", "preprocess": {"resize": 8}, "engines": "eager"}
+    row = race(f"{OWN}:Scaled", data=tmp_path / "set.npz", **SAME, **options)["eager"]
+    assert (row["metric"], row["accuracy"]) == ("miou", 1)
+    assert "white in the masks is class 1" in row["scoring"]
+
+
+def test_what_would_silently_change_the_samples_is_refused(tmp_path, colours):
+    with pytest.raises(BadInput, match="drop_last"):
+        snapshot_of(f"{OWN}:Brightest", tmp_path, data=f"{OWN}:dropping_loader")
+    with pytest.raises(BadInput, match="Images become float32"):
+        snapshot_of(f"{OWN}:Brightest", tmp_path, data=colours, input_shape="1,3,8,8:uint8")
+
+
 def test_a_torchvision_segmenter_is_scored_by_mean_iou(race, tmp_path):
     import torch
     from sklearn.metrics import jaccard_score

@@ -49,7 +49,7 @@ def test_nothing_is_left_after_an_interruption_and_the_next_run_works(store, tmp
             for leftover in started_with(mark):
                 leftover.kill()
         if number == signal.SIGINT:
-            assert process.returncode == 130
+            assert process.returncode == 130, err
             assert "Traceback" not in err
             assert pd.read_parquet(store / "results").empty
 

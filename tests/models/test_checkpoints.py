@@ -2,6 +2,7 @@ import argparse
 import collections
 import dataclasses
 import datetime
+import enum
 import os
 import sys
 import types
@@ -87,6 +88,7 @@ FORMS = {
     "nested": {"run": {"model_state_dict": STATE}},
     "in a tuple": (STATE, 3),
     "averaged": {"n_averaged": torch.tensor(3), **under("module.")},
+    "a loss and a deque": {"model": STATE, "loss": nn.MSELoss(), "q": collections.deque([1])},
     "no batch counter": {n: t for n, t in STATE.items() if "num_batches" not in n},
     "namespace": {"model": STATE, "args": argparse.Namespace(out=Path("x"), best=np.float64(1))},
     "omegaconf": {
@@ -125,7 +127,9 @@ def test_a_config_class_of_the_training_script_needs_no_flag(load, script, tmp_p
     if kind == "dict":
         config = script(type("Config", (dict,), {}))(lr=0.1)
     else:
-        config = script(dataclasses.make_dataclass("Config", ["lr"], slots=True))(0.1)
+        config = script(dataclasses.make_dataclass("Config", ["lr"], slots=True))(
+            script(enum.Enum("Rate", ["LOW"])).LOW
+        )
     torch.save({"state_dict": STATE, "hyper_parameters": config}, tmp_path / "best.ckpt")
     script.forget()
     assert same(load())
@@ -185,6 +189,8 @@ def test_two_sets_that_fit_need_a_key(load, content, keys):
         (under("model.") | {"loss.w": torch.ones(1)}, None, "also has loss.w.*-key model"),
         ({"model": STATE}, "modle", "Did you mean 'model'"),
         ({"model": STATE, "ema": {"stem.bias": torch.ones(4)}}, "ema", r"\(under ema\).*missing"),
+        (STATE | under("module.", OTHER), None, "stem.weight twice"),
+        (STATE | {"head.bias": torch.ones(2, dtype=torch.int8)}, None, "is 2 int8 there"),
         ({"epoch": 3}, None, "no tensors"),
     ],
 )

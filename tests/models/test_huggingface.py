@@ -1,9 +1,12 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from modelrace import BadInput
+from modelrace.models.huggingface import image_steps
 from modelrace.suite.trust import Trust
 from support import snapshot_of, statuses
 
@@ -66,6 +69,19 @@ def test_a_new_head_is_labelled_and_a_body_that_doesnt_fit_is_refused(bert, tmp_
     assert snapshot_of(f"hf:{bert}", tmp_path, args={"num_labels": 5}).weights == "untrained head"
     with pytest.raises(BadInput, match="don't fit"):
         snapshot_of(f"hf:{bert}", tmp_path, args={"num_hidden_layers": 2})
+
+
+@pytest.mark.parametrize("kind", ["ConvNext", "ViT", "Bit"])
+def test_an_image_processor_keeps_its_crop_when_a_suite_changes_it(kind):
+    import transformers
+
+    processor = getattr(transformers, f"{kind}ImageProcessor")()
+    if kind == "ConvNext":
+        processor = type(processor)(size={"shortest_edge": 224})
+    pixels = np.random.default_rng(0).integers(0, 256, (6, 9, 3), np.uint8)
+    image = Image.fromarray(pixels).resize((450, 300), Image.Resampling.BILINEAR)
+    theirs = np.asarray(processor(image)["pixel_values"][0])
+    assert np.abs(image_steps(processor).apply(image) - theirs).mean() < 0.01
 
 
 REMOTE = """

@@ -73,6 +73,13 @@ def test_one_key_of_a_section_can_be_set_for_all_models_or_for_one(load):
     assert (first.args, second.args) == ({"a": 1, "c": 3, "d": None}, {"b": 2, "c": 3})
 
 
+def test_a_models_preprocessing_adds_to_the_suites(load):
+    text = "preprocess: {mean: 0.5}\nmodels: [{target: builtin:tcn, preprocess: {resize: 9}}]"
+    assert load(text).cases()[0].preprocess == {"mean": [0.5], "resize": [9]}
+    with pytest.raises(BadInput, match="does all the preprocessing"):
+        load(TCN + "preprocess: net.py:f", overrides=["preprocess.resize=8"])
+
+
 def test_named_shapes_read_the_same_as_a_mapping_and_as_text(load):
     (mapped,) = load(TCN + "input_shape: {ids: '1,8:long:0..9', x: [1, 4]}").cases()
     (spelt,) = load(TCN, {"input_shape": ["ids = 1x8 : int64:0..9", "x=1,4"]}).cases()

@@ -12,6 +12,7 @@ import modelrace
 import own_models
 from modelrace import BadInput
 from modelrace.cli.app import execute
+from modelrace.datasets.scoring import ScoringPlan
 from modelrace.training.batches import augmented
 from modelrace.training.trainer import learning_rate
 from support import OWN, RGB, ROOT, snapshot_of, statuses, write_images
@@ -97,6 +98,20 @@ def test_training_that_cant_work_says_why_and_writes_nothing(train, tmp_path, fl
     result = train(*flags)
     assert (result[0], words in result[1]) == (code, True)
     assert not (tmp_path / "out.safetensors").exists()
+
+
+def test_weights_remember_their_preprocessing_and_the_order_of_numbered_classes(
+    train, data, tmp_path
+):
+    for split in ("train", "val"):
+        for name, number in zip(RGB, ("1", "10", "2"), strict=True):
+            (data / split / name).rename(data / split / number)
+    train("--epochs", "1", "--classes", "sorted", "--set", f"preprocess={OWN}:as_bgr")
+    options = {"weights": tmp_path / "out.safetensors", "data": data}
+    with pytest.raises(BadInput, match=r"preprocessed by own_models\.py:as_bgr"):
+        snapshot_of(f"{OWN}:Small", tmp_path, **options)
+    snapshot = snapshot_of(f"{OWN}:Small", tmp_path, preprocess=f"{OWN}:as_bgr", **options)
+    assert ScoringPlan.read(snapshot.folder).classes == {"1": 0, "10": 1, "2": 2}
 
 
 def test_the_cifar_example_trains_scripts_evaluates_and_races(race, data):

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
@@ -25,9 +26,22 @@ for command in (run, train, inspect, report, doctor):
     app.command(command)
 
 
+_interrupted = threading.Event()
+
+
+def _run_command(arguments: Sequence[str]) -> int:
+    try:
+        return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+    except Exception:
+        # Ctrl-C inside Prefect's own bookkeeping comes out as some other error.
+        if _interrupted.is_set():
+            raise KeyboardInterrupt from None
+        raise
+
+
 def execute(arguments: Sequence[str]) -> int:
     try:
-        code = app(arguments, exit_on_error=False, print_error=False) or 0
+        code = _run_command(arguments)
         sys.stdout.flush()
     except (CycloptsError, ModelraceError) as error:
         output.note(f"error: {error}")
@@ -41,9 +55,16 @@ def execute(arguments: Sequence[str]) -> int:
     except OSError as error:  # the host's trouble, such as a full folder for temporary files
         output.note(f"error: {one_line(error)}")
         return 1
-    return int(code)
+    return code
+
+
+def _interrupt(*_: object) -> None:
+    _interrupted.set()
+    raise KeyboardInterrupt
 
 
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
     output.set_up_screen()
     sys.exit(execute(sys.argv[1:]))

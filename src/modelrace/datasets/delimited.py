@@ -24,7 +24,8 @@ MAX_LINE_CHARACTERS = 1 << 20
 MAX_RECORD_LINES = 1000
 _HEADER_WITHIN_LINES = 50
 _DELIMITERS = "\t,;|"
-_UNDECODED = re.compile("[\udc80-\udcff\0]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_TOTAL = re.compile("(grand )?total:?", re.IGNORECASE)
 
 Line = tuple[int, str]
 
@@ -46,6 +47,8 @@ def read(path: Path, data: Data) -> Dataset:
     label_at = columns.index(label) if label else None
 
     def samples() -> Iterator[Sample]:
+        total_at = None
+        seen: set[str] = set()
         for number, fields in _Records(path, layout, label_at):
             where = f"{path.name}, line {number}"
             texts = tuple(fields[columns.index(column)] for column in inputs)
@@ -54,9 +57,15 @@ def read(path: Path, data: Data) -> Dataset:
             value = fields[label_at] if label_at is not None else ""
             if layout.delimiter != "," and re.fullmatch("-?[0-9]+,[0-9]+", value):
                 value = value.replace(",", ".")
+            is_total = _TOTAL.fullmatch(texts[0]) and value not in seen
+            total_at = where if is_total and label else None
+            if len(seen) < 1000:
+                seen.add(value)
             yield Sample(where, texts if texts[1:] else texts[0], value or None)
+        if total_at:
+            raise BadInput(f"{total_at} looks like a spreadsheet's total. Remove it.")
 
-    return Dataset(path.name, samples)
+    return Dataset(path.name, samples, notes=naming.columns_used(inputs, label, columns))
 
 
 def _lines(path: Path) -> Iterator[Line]:
@@ -70,6 +79,8 @@ def _lines(path: Path) -> Iterator[Line]:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
             if len(line) == MAX_LINE_CHARACTERS:
                 raise BadInput(f"{path.name}, line {number} is over the limit of 1 MiB.")
+            if "\0" in line:
+                raise BadInput(f"{path.name}, line {number} holds a NUL. Save it as UTF-8 text.")
             if _UNDECODED.search(line):
                 raise BadInput(f"{path.name}, line {number}: this is not UTF-8. Save it as UTF-8.")
             yield number, line.removesuffix("\n")
@@ -106,6 +117,12 @@ def _find_header(path: Path, data: Data) -> _Layout:
     best = [layout for found, layout in candidates if found == most]
     same_line = [layout for layout in best if layout.header_line == best[0].header_line]
     layout = max(same_line, key=lambda layout: len(layout.columns))
+    # A label such as y or review makes a row look like a header, but rows stand above it.
+    above = (other for _, other in candidates if other.header_line < layout.header_line)
+    form = (layout.delimiter, len(layout.columns))
+    first = next((other for other in above if (other.delimiter, len(other.columns)) == form), None)
+    if most == 1 and first and len(first.columns) > 1:
+        most, layout = 0, first
     if not most and not (data.input_columns or data.label_column):
         raise BadInput(
             f"{path.name} has no header with text and label; it starts with "
@@ -166,8 +183,15 @@ class _Records:
             fields = self._fitted(_quoted("\n".join(texts), self._layout.delimiter))
             if fields:
                 # Two stray quotes would swallow all the records between them.
-                swallowed = all(self._is_record(text, fields) for text in texts if text.strip())
-                return (None, 1) if swallowed else (fields, len(texts))
+                if not all(self._is_record(text, fields) for text in texts if text.strip()):
+                    return fields, len(texts)
+                if self._layout.delimiter == "\t":  # which a text hardly ever holds
+                    return None, 1
+                raise BadInput(
+                    f"{self._path.name}, lines {self._ahead[0][0]} to {line[0]} are either one "
+                    "quoted text, or several rows with stray quotes. Join the lines, or remove "
+                    "the quotes."
+                )
             if not _quoted("\n".join(texts) + '"', self._layout.delimiter):
                 break  # no later quote can close it
         return None, 1
@@ -178,8 +202,12 @@ class _Records:
         if fields is None or self._label_at is None:
             return fields is not None and delimiter == "\t"
         label = fields[self._label_at]
-        if delimiter == "\t" or label in self._labels or label == whole[self._label_at]:
+        if delimiter == "\t":
+            return True
+        if f"{delimiter} " in text and delimiter not in text.replace(f"{delimiter} ", ""):
+            return False  # punctuation
+        if label in self._labels or label == whole[self._label_at]:
             return True
         if number_in(whole[self._label_at]) is not None:
-            return number_in(label) is not None
-        return bool(re.fullmatch(r"[\w-]+", label)) and f"{delimiter} {label}" not in text
+            return bool(re.fullmatch(r"-?(0|[1-9][0-9]?)(\.[0-9]+)?", label))
+        return bool(re.fullmatch(r"[\w-]+( [\w-]+)?", label))

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from PIL import Image
 
+from modelrace.datasets import naming
 from modelrace.datasets.samples import Dataset, Picture, Sample
 from modelrace.errors import BadInput
+from modelrace.suite.cases import Data
 
 # Pillow can't read the last few. They count, so that they are refused and not dropped.
 _SUFFIXES = {
@@ -30,7 +32,24 @@ def holds_images(folder: Path) -> bool:
     return any(map(_is_image, _walk(folder)))
 
 
-def read(root: Path) -> Dataset:
+def split_within(folder: Path, data: Data) -> Path | None:
+    """The subfolder to use, if they are splits. Beside car and bus, train is a class."""
+    subfolders = [entry for entry in visible(folder) if entry.is_dir()]
+    named = {sub: split for sub in subfolders if (split := naming.split_of(sub.name))}
+    exact = [sub for sub, split in named.items() if sub.name.lower() == split]
+    nested = any(entry.is_dir() for sub in named for entry in visible(sub))
+    only_splits = len(named) == len(subfolders) and (exact or len(set(named.values())) > 1)
+    if not (nested or only_splits or len(exact) > 1):
+        return None
+    split = naming.choose_split(named.values(), data, folder.name)
+    chosen = [sub for sub in named if named[sub] == split]
+    chosen = [sub for sub in chosen if sub in exact] or chosen
+    if chosen[1:]:
+        raise BadInput(f"{folder} holds both {chosen[0].name} and {chosen[1].name}. Name one.")
+    return chosen[0]
+
+
+def read(root: Path, data: Data) -> Dataset:
     notes: list[str] = []
     subfolders = {entry.name.lower(): entry for entry in visible(root) if entry.is_dir()}
     masks = next((subfolders[name] for name in _MASK_FOLDERS if name in subfolders), None)
@@ -61,7 +80,8 @@ def read(root: Path) -> Dataset:
             yield Sample(where(path), Picture(path), Picture(mask))
 
     if masks and (images := subfolders.get("images")):
-        return Dataset(root.name, lambda: with_masks(images, masks))
+        part = (split_within(images, data) or images).relative_to(images)
+        return Dataset(str(root.name / part), lambda: with_masks(images / part, masks / part))
     return Dataset(root.name, by_class, notes=notes)
 
 

@@ -70,8 +70,8 @@ class ImageSteps:
         pixels = np.asarray(image, np.float32).reshape(*self.size, -1) / np.float32(255)
         return np.ascontiguousarray(((pixels - mean) / std).transpose(2, 0, 1))
 
-    def apply_to_mask(self, mask: Image.Image) -> np.ndarray:
-        numbers = Image.fromarray(np.asarray(mask).astype(np.int32))
+    def apply_to_mask(self, mask: np.ndarray) -> np.ndarray:
+        numbers = Image.fromarray(mask.astype(np.int32))
         return np.asarray(self._placed(numbers, Image.Resampling.NEAREST, IGNORED), np.int64)
 
     def _placed(self, image: Image.Image, method: Image.Resampling, fill: Any) -> Image.Image:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ ClassNames = Sequence[Sequence[str]]
 """For each of a model's classes, the names that it goes by."""
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_ALPHABETICAL = "in alphabetical order"
 _ADVICE = "Give the model's classes in order with --classes, or --classes sorted."
 
 
@@ -50,17 +52,17 @@ def read_classes(given: Sequence[str] | str) -> list[str]:
     try:
         data = path.read_bytes()
         text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        if path.suffix != ".json":
+        if path.suffix.lower() != ".json":
             return [line.strip() for line in text.splitlines() if line.strip()]
         names = json.loads(text)
         if isinstance(names, dict):
             if all(isinstance(number, int) for number in names.values()):
                 names = {str(number): name for name, number in names.items()}
-            names = [names[str(number)] for number in range(len(names))]
+            names = [names.get(str(number)) for number in range(len(names))]
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise ValueError("expected a list of names, or names and their numbers from 0")
         return names
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError) as error:
         raise BadInput(f"Can't read class names from {path.name}: {one_line(error)}") from error
 
 
@@ -76,34 +78,59 @@ def class_numbers(
     `labels` has each distinct label with a place where it occurs. `classes` is how many the
     model tells apart, if that is known.
     """
-    numbers = whole_numbers(labels)
+    numbers, names = whole_numbers(labels), {key: key for key in labels}
+    stands_for_names = numbers and all(0 <= n < len(data_names) for n in numbers.values())
+    if numbers and stands_for_names:
+        names = {key: data_names[number] for key, number in numbers.items()}
+    places = {names[key]: where for key, where in labels.items()}
+
+    def through_names(found: dict[str, int], how: str) -> tuple[dict[str, int], str]:
+        return {key: found[name] for key, name in names.items()}, how
+
     if given == SORTED:
-        return _sorted(labels, classes)
+        listed = dict.fromkeys(data_names, "the data's list") if stands_for_names else {}
+        return through_names(_sorted(listed | places, classes), _ALPHABETICAL)
     if given:
         model_names = [[name] for name in read_classes(given)]
         if classes is not None and len(model_names) != classes:
             raise BadInput(f"--classes has {len(model_names):,} names for {classes:,} classes.")
     index = _index(model_names)
     how = "by the names in --classes" if given else "by the model's class names"
-    if given and all(_find(index, key) is not None for key in labels):
-        return _by_name(labels, index), how
-    if numbers is not None:
-        if data_names and all(0 <= number < len(data_names) for number in numbers.values()):
-            named = {key: _find(index, data_names[number]) for key, number in numbers.items()}
-            found = {key: number for key, number in named.items() if number is not None}
-            if len(found) == len(named):
-                return found, how
-        for key, number in numbers.items():
-            if number < 0 or (classes is not None and number >= classes):
-                span = "start at 0" if classes is None else f"are 0 to {classes - 1}"
-                raise BadInput(
-                    f"{labels[key]} has the label {key}, and the model's classes {span}. {_ADVICE}"
-                )
-        return numbers, "by number"
-    return (_by_name(labels, index), how) if index else _sorted(labels, classes)
+    known = {key: _find(index, name) for key, name in names.items()}
+    if numbers is None and not index:
+        require_distinct(labels)
+        return _sorted(labels, classes), _ALPHABETICAL
+    if numbers is None or None not in known.values():
+        return through_names(_by_name(places, index), how)
+    if stands_for_names and index:
+        # Numbers will do only if nothing suggests that the two lists of classes differ.
+        agree = all(number in (None, numbers[key]) for key, number in known.items())
+        if given or not agree or len(data_names) != len(model_names):
+            return through_names(_by_name(places, index), how)
+    for key, number in numbers.items():
+        if number < 0 or (classes is not None and number >= classes):
+            span = "start at 0" if classes is None else f"are 0 to {classes - 1}"
+            raise BadInput(
+                f"{labels[key]} has the label {key}, and the model's classes {span}. {_ADVICE}"
+            )
+    return numbers, "by number"
+
+
+def require_distinct(labels: Mapping[str, str]) -> None:
+    """Two labels that differ only in case or a full stop are more often a slip than classes."""
+    seen: dict[str, str] = {}
+    for key, where in labels.items():
+        loose = _plain(unicodedata.normalize("NFKC", key)).rstrip(".") or key
+        if (other := seen.setdefault(loose, key)) != key:
+            raise BadInput(
+                f"{where} has the label '{key}', and {labels[other]} has '{other}'. Spell them "
+                "alike, or list the classes with --classes."
+            )
 
 
 def _plain(name: str) -> str:
+    if number_in(name) is not None:  # -1 is not 1
+        return name.casefold()
     return re.sub(r"[\s_-]+", " ", name.strip().casefold())
 
 
@@ -135,7 +162,7 @@ def _by_name(labels: Mapping[str, str], index: dict[str, set[int]]) -> dict[str,
     return numbers
 
 
-def _sorted(labels: Mapping[str, str], classes: int | None) -> tuple[dict[str, int], str]:
+def _sorted(labels: Mapping[str, str], classes: int | None) -> dict[str, int]:
     """As torchvision's ImageFolder numbers them. That is right only if no class is absent."""
     names = sorted(labels)
     if classes is not None and len(names) != classes:
@@ -144,4 +171,4 @@ def _sorted(labels: Mapping[str, str], classes: int | None) -> tuple[dict[str, i
             f"The data has {len(names):,} different labels, from {first} to {last}, and the "
             f"model has {classes:,} classes. Give its classes in order with --classes."
         )
-    return {name: number for number, name in enumerate(names)}, "in alphabetical order"
+    return {name: number for number, name in enumerate(names)}

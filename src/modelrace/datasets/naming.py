@@ -11,7 +11,7 @@ _SCORED_SPLITS = ("validation", "val", "valid", "dev", "eval", "test", "testing"
 
 LABELS = (
     *("label", "labels", "target", "targets", "y", "class", "category", "sentiment"),
-    *("fine_label", "annotation", "segmentation"),
+    *("fine_label", "class_id", "label_id", "annotation", "segmentation"),
 )
 TEXTS = ("text", "sentence", "review", "content", "comment", "tweet", "message", "body", "input")
 TEXT_PAIRS = (
@@ -19,6 +19,7 @@ TEXT_PAIRS = (
     ("premise", "hypothesis"),
     ("question", "sentence"),
     ("question1", "question2"),
+    ("text", "text_pair"),
     ("text_a", "text_b"),
     ("text1", "text2"),
 )
@@ -77,7 +78,9 @@ def choose_columns(
     if data.label_column:
         label: str | None = find_column(data.label_column, columns, place)
     else:
-        label = first_named(LABELS, [column for column in columns if column not in inputs])
+        candidates = {c for c in columns if plain(c) in LABELS and c not in inputs}
+        label = first_named(("label", "labels"), sorted(candidates))
+        label = label or (min(candidates) if len(candidates) == 1 else None)
     others = [c for c in columns if c != label and not _BOOKKEEPING.fullmatch(plain(c))]
     inputs = inputs or [column for column in likely_inputs if column != label]
     inputs = inputs or (others if len(others) == 1 else [])
@@ -93,3 +96,10 @@ def choose_columns(
         if columns.count(column) > 1:
             raise BadInput(f"{place} has two columns called {column}. Rename one.")
     return inputs, label
+
+
+def columns_used(inputs: Sequence[str], label: str | None, columns: Sequence[str]) -> list[str]:
+    """A note on the choice, where there was one to make."""
+    if len(columns) == len(inputs) + bool(label):
+        return []
+    return [f"read from {' and '.join(inputs)}" + (f", with labels from {label}" if label else "")]

@@ -37,6 +37,8 @@ def read(file: Path, name: str, code: UserCode, data: Data) -> Dataset:
 
 
 def _items(source: Any) -> Iterable[Any]:
+    if isinstance(source, DataLoader) and source.drop_last:
+        raise ValueError("drop_last would leave samples out; turn it off, or return the dataset")
     if isinstance(source, DataLoader) and (source.batch_size or source.batch_sampler):
         return (item for batch in source for item in _unbatched(batch))
     if isinstance(source, torch.utils.data.Dataset) and not isinstance(source, IterableDataset):

@@ -54,7 +54,12 @@ def read(path: Path, data: Data) -> Dataset:
                     raise BadInput(f"{where} has nothing in {empty[0]}.")
                 yield Sample(where, _value(values), label and decoded(row, label, where))
 
-    return Dataset(path.name, samples, _class_names(schema, label))
+    return Dataset(
+        path.name,
+        samples,
+        _class_names(schema, label),
+        naming.columns_used(inputs, label, schema.names),
+    )
 
 
 @contextlib.contextmanager

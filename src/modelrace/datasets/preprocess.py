@@ -33,6 +33,8 @@ class Preprocessing:
     """The length that the tokenizer in PROCESSOR_FOLDER pads and cuts to."""
     token_inputs: Sequence[str] = ()
     tokens_by_name: bool = True
+    white_masks: bool = False
+    """Whether masks are black and white, so that 255 is class 1 and not a pixel to ignore."""
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> "Preprocessing":
@@ -98,10 +100,15 @@ class Preprocessor:
 
     def label_of(self, sample: Sample) -> Any:
         """A mask is resized and cropped as its image is."""
-        if not isinstance(sample.label, Picture):
-            return sample.label
-        mask, steps = sample.label.open(sample.where), self._plan.image
-        return steps.apply_to_mask(mask) if steps else np.asarray(mask).astype(np.int64)
+        mask, steps = sample.label, self._plan.image
+        if isinstance(mask, Picture):
+            mask = np.asarray(mask.open(sample.where)).astype(np.int64)
+        if not (isinstance(mask, np.ndarray) and mask.ndim > 1 and mask.dtype.kind in "biu"):
+            return mask
+        if self._plan.white_masks:
+            mask = (mask > 0).astype(np.int64)
+        flat = mask.reshape([size for size in mask.shape if size > 1]) if mask.ndim > 2 else mask
+        return steps.apply_to_mask(flat) if steps and flat.ndim == 2 else mask
 
     def random_tokens(self, generator: np.random.Generator, batch: int, full: bool) -> Arguments:
         """Random words. Unless `full`, rows end early and are padded as real text is."""

@@ -1,6 +1,7 @@
 """Finding the reader for whatever --data names."""
 
 import itertools
+import re
 from pathlib import Path
 
 from modelrace.datasets import arrays, cifar, delimited, folders, naming, own
@@ -42,29 +43,32 @@ def _open_file(path: Path, data: Data) -> Dataset:
 def _open_folder(folder: Path, data: Data) -> Dataset:
     if batches := cifar.find(folder):
         return cifar.read(batches, data)
-    entries = folders.visible(folder)
-    subfolders = [entry for entry in entries if entry.is_dir()]
-    splits = {sub.name.lower(): sub for sub in subfolders if _is_split(sub, subfolders)}
-    if splits:
-        return _named_within(folder, splits[naming.choose_split(splits, data, folder.name)], data)
-    if folders.holds_images(folder):
-        return folders.read(folder)
-    files = [entry for entry in entries if entry.suffix.lower() in _SUFFIXES and entry.is_file()]
+    if split := folders.split_within(folder, data):
+        return _named_within(folder, split, data)
+    classes = [e for e in folders.visible(folder) if e.is_dir() and folders.holds_images(e)]
+    if len(classes) > 1:
+        return folders.read(folder, data)
+    files, has_images = _data_files(folder), folders.holds_images(folder)
+    if (
+        not files
+        and (folder / "data").is_dir()
+        and (_data_files(folder / "data") or not has_images)
+    ):
+        return _named_within(folder, folder / "data", data)  # as a Hugging Face repository has it
+    if has_images and files and all(file.suffix.lower() in _DELIMITED for file in files):
+        raise BadInput(
+            f"{folder} holds both images and {files[0].name}. Name that file, or sort the images "
+            "into a folder for each class, or pair them with their labels in file.py:CALLABLE."
+        )
     if files:
         return _open_files(folder, files, data)
-    if folder / "data" in subfolders:  # as a Hugging Face repository has it
-        return _named_within(folder, folder / "data", data)
+    if has_images:
+        return folders.read(folder, data)
     raise BadInput(f"{folder} holds no images, and no .parquet, .csv, .tsv or .npz file.")
 
 
-def _is_split(folder: Path, siblings: list[Path]) -> bool:
-    """A folder called train is a class when it stands beside car and bus."""
-    named = [s for s in siblings if naming.split_of(s.name) == s.name.lower()]
-    return folder in named and (len(named) > 1 or len(siblings) == 1 or _is_nested(folder))
-
-
-def _is_nested(folder: Path) -> bool:
-    return any(entry.is_dir() for entry in folders.visible(folder))
+def _data_files(folder: Path) -> list[Path]:
+    return [e for e in folders.visible(folder) if e.suffix.lower() in _SUFFIXES and e.is_file()]
 
 
 def _named_within(parent: Path, folder: Path, data: Data) -> Dataset:
@@ -78,8 +82,7 @@ def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
     if len(files) > 1 and any(splits):
         chosen = naming.choose_split(splits, data, folder.name)
         files = [file for file, split in zip(files, splits, strict=True) if split == chosen]
-    families = {"".join(c for c in file.name if not c.isdigit()) for file in files}
-    if len(families) > 1 and not all("-of-" in file.name for file in files):
+    if len({re.sub(r"[0-9]+-of-[0-9]+.*|[0-9]+", "", file.name) for file in files}) > 1:
         raise BadInput(
             f"{folder} holds several datasets, such as {files[0].name} and {files[-1].name}. "
             "Name one."

@@ -35,6 +35,8 @@ class Survey:
     """The first sample whose label can't be a class."""
     not_a_number: str | None = None
     has_masks: bool = False
+    mask_values: set[int] = field(default_factory=set)
+    """It stops at three, which is enough to show that masks aren't black and white."""
 
 
 def take_survey(dataset: Dataset) -> Survey:
@@ -81,6 +83,13 @@ def _note_images(survey: Survey, sample: Sample) -> None:
         mask = sample.label.open(f"The mask of {sample.where}")
         if len(mask.getbands()) > 1:
             raise BadInput(f"The mask of {sample.where} is in colour, not in class numbers")
+        _note_mask(survey, np.asarray(mask))
+
+
+def _note_mask(survey: Survey, mask: np.ndarray) -> None:
+    survey.has_masks = True
+    if len(survey.mask_values) < 3:
+        survey.mask_values.update(np.unique(mask.astype(np.int64))[:3].tolist())
 
 
 def _note_label(survey: Survey, sample: Sample) -> None:
@@ -96,9 +105,8 @@ def _note_label(survey: Survey, sample: Sample) -> None:
         is_number = isinstance(label, Picture) or number_in(str(label)) is not None
     if not is_number:
         survey.not_a_number = survey.not_a_number or sample.where
-    survey.has_masks |= isinstance(label, Picture) or (
-        array and label.ndim > 1 and label.size > 1 and label.dtype.kind != "f"
-    )
+    if array and label.ndim > 1 and label.size > 1 and label.dtype.kind != "f":
+        _note_mask(survey, label)
 
 
 def _absorb(digest: Any, value: object) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 import types
 import zipfile
 from collections import OrderedDict
@@ -45,7 +46,8 @@ class _StandIn:
         pass
 
     def __setstate__(self, state: object) -> None:
-        pass
+        if isinstance(state, dict) and state.get("_parameters"):
+            raise _RunsCode("a whole pickled model")
 
 
 def read_checkpoint(path: Path, allow_pickle: bool) -> Checkpoint:
@@ -96,8 +98,6 @@ def _load_safely(path: Path, zipped: bool) -> Any:
         names = _globals_in(path, zipped) - safe_unpickler._get_allowed_globals().keys()
     except pickle.UnpicklingError as error:
         raise _RunsCode("a kind of pickle that the safe loader can't read") from error
-    if any(name.startswith("torch.nn.modules.") for name in names):
-        raise _RunsCode("a whole pickled model")
     problem: Exception | None = None
     # The safe loader sets any state on our class, but items only in a real dict.
     for as_dict in (False, True):
@@ -125,6 +125,10 @@ def _stand_in(name: str, as_dict: bool) -> Any:
     module, _, last = name.rpartition(".")
     if module == "collections" and last == "defaultdict":
         return lambda *_: {}
+    if module == "collections" and last == "deque":
+        return lambda *_: []
+    if module.startswith("torch.nn.modules."):
+        return _StandIn
     if module.partition(".")[0] in _VALUE_MODULES or (
         module == "builtins" and last in _VALUE_BUILTINS
     ):
@@ -134,12 +138,14 @@ def _stand_in(name: str, as_dict: bool) -> Any:
         return _StandIn
 
     def refuse(*_: object) -> None:
-        raise _RunsCode(f"a call of {name}")
+        # A member of an enum is saved as a call of its class.
+        if not last[:1].isupper() or module.partition(".")[0] in sys.stdlib_module_names:
+            raise _RunsCode(f"a call of {name}")
 
     # An instance is restored without __init__, so only a call gets there.
     members: dict[str, Any] = {"__init__": refuse}
     if as_dict:
-        members["__new__"] = lambda cls, *args: refuse() if args else OrderedDict()
+        members["__new__"] = lambda cls, *args: object.__new__(cls) if args else OrderedDict()
     return type(last, (_StandIn,), members)
 
 

@@ -5,12 +5,15 @@ import functools
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from modelrace.errors import BadInput, ChildFailed, one_line, unknown_name
 from modelrace.models.built import UNTRAINED_HEAD, Built, downloading
 from modelrace.models.user_code import UserCode
 from modelrace.suite.cases import Case
+
+if TYPE_CHECKING:
+    from modelrace.datasets.images import ImageSteps
 
 _CLASSES = {
     "text-classification": "AutoModelForSequenceClassification",
@@ -92,6 +95,33 @@ def load_tokenizer(name: str, case: Case) -> Any:
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     return tokenizer
+
+
+def image_steps(processor: Any) -> "ImageSteps":
+    """What an image processor does, in a form that a suite can change."""
+    from PIL import Image
+
+    from modelrace.datasets.images import ImageSteps
+
+    channels, height, width = processor(Image.new("RGB", (256, 256)))["pixel_values"][0].shape
+    sides = dict(processor.size)
+    resize, fit = (sides.get("height") or height, sides.get("width") or width), "stretch"
+    if short := sides.get("shortest_edge"):
+        share = getattr(processor, "crop_pct", None)
+        # ConvNeXt's processor stops cropping at 384 pixels.
+        fit = "stretch" if share and short >= 384 else "cover"
+        short = int(short / share) if share and fit == "cover" else short
+        resize = (short, short)
+    normalises = getattr(processor, "do_normalize", False)
+    return ImageSteps(
+        size=(height, width),
+        resize=resize,
+        fit=fit,
+        interpolation=Image.Resampling(int(processor.resample)).name.lower(),
+        channels=channels,
+        mean=tuple(processor.image_mean) if normalises else (0.0,),
+        std=tuple(processor.image_std) if normalises else (1.0,),
+    )
 
 
 def _processor(case: Case, model: Any) -> Any:

@@ -98,6 +98,13 @@ class _Target:
     def fits(self, place: str, table: State, key: str | None) -> Iterator[_Fit]:
         """The ways to read a state dict as the model's, or the nearest if there is none."""
         saved = {_plain(name): value for name, value in table.items() if name != "n_averaged"}
+        for name, value in table.items():
+            twin: Any = saved.get(_plain(name), value)
+            if twin is not value and not (torch.is_tensor(value) and torch.equal(twin, value)):
+                raise BadInput(
+                    f"The checkpoint holds {_plain(name)} twice, once inside a wrapper such as "
+                    "module. Save the set that you want on its own."
+                )
         wanted = None if key is None else _plain(key.strip("."))
         whole = wanted is None or wanted == _plain(place)
         if not whole:
@@ -207,9 +214,11 @@ def _joined(*parts: str) -> str:
 
 
 def _shape(value: Any) -> str:
-    return (
-        ("x".join(map(str, value.shape)) or "one value") if torch.is_tensor(value) else "no tensor"
-    )
+    if not torch.is_tensor(value):
+        return "no tensor"
+    # Quantised weights would be cast without their scales. Older masks are bytes or floats.
+    integers = " int8" if value.dtype in (torch.int8, torch.qint8) else ""
+    return ("x".join(map(str, value.shape)) or "one value") + integers
 
 
 def _listed(names: list[str]) -> str:

@@ -104,6 +104,8 @@ def _plan_scoring(
     label = resolved.preprocessor.label_of(sample)
     Tally(plan, resolved.code).add(sample.where, label, outputs, outputs, Parity())
     notes = [str(resolved.preprocessing)]
+    if resolved.preprocessing.white_masks:
+        notes.append("white in the masks is class 1")
     if plan.labels_matched:
         notes.append(f"labels matched {plan.labels_matched}")
     if survey.digest == built.trained_on:

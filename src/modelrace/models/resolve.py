@@ -53,6 +53,8 @@ def resolve(case: Case, folder: Path) -> Resolved:
     case, built = load_model(case, code)
     imported = set(sys.modules) - for_data
     plan = plan_preprocessing(case, built, survey, folder)
+    if survey and survey.mask_values == {0, 255}:
+        plan = dataclasses.replace(plan, white_masks=True)
     preprocessor = Preprocessor(plan, folder, case, code)
     found = _examples(case, built, code, survey, preprocessor, plan)
     return Resolved(case, built, code, imported, survey, plan, preprocessor, found)
@@ -64,11 +66,8 @@ def load_model(case: Case, code: UserCode, seed: int = 0) -> tuple[Case, Built]:
     sources.check(case, code)  # a pickled model needs its file's folder to import from
     checkpoint = read_checkpoint(case.weights, case.trust.allow_pickle)
     settings = checkpoint.settings
-    if settings.get("model") == case.target.name:
-        args = {**settings["args"], **case.args}
-        random_weights = settings["random_weights"] and not case.target.file
-        task = case.task or settings["task"]
-        case = dataclasses.replace(case, args=args, random_weights=random_weights, task=task)
+    if settings:
+        case = _as_trained(case, settings)
     built = sources.build(case, code, seed=seed)
     saved_as = load_into(built.model, checkpoint, case.weights_key)
     built = dataclasses.replace(
@@ -85,6 +84,32 @@ def load_model(case: Case, code: UserCode, seed: int = 0) -> tuple[Case, Built]:
         shape = (1, steps.channels, *steps.size)
         built = dataclasses.replace(built, image_steps=steps, input_shape=shape)
     return case, built
+
+
+def _as_trained(case: Case, settings: dict[str, Any]) -> Case:
+    """Fill in what modelrace's own weights say about the model and its text."""
+    if settings["function"] and case.data and not case.preprocess:
+        raise BadInput(
+            f"These weights were trained on samples preprocessed by {settings['function']}. "
+            "Give it again, with --set preprocess=file.py:CALLABLE."
+        )
+    if settings["tokens"] and not (
+        case.inputs or case.input_shapes or "function" in case.preprocess
+    ):
+        tokenizer = {"tokenizer": settings["tokenizer"]} if settings["tokenizer"] else {}
+        case = dataclasses.replace(
+            case,
+            preprocess={**tokenizer, **case.preprocess},
+            sequence_length=case.sequence_length or settings["tokens"],
+        )
+    if settings["model"] != case.target.name:
+        return case
+    return dataclasses.replace(
+        case,
+        args={**settings["args"], **case.args},
+        random_weights=settings["random_weights"] and not case.target.file,
+        task=case.task or settings["task"],
+    )
 
 
 def plan_preprocessing(
@@ -117,15 +142,18 @@ def plan_preprocessing(
     if kind != "image":
         return Preprocessing()
     shape = case.input_shapes[0].sizes if case.input_shapes else built.input_shape
+    if case.input_shapes and case.input_shapes[0].dtype != "float32":
+        raise BadInput(
+            f"Images become float32. For {case.input_shapes[0].dtype}, give "
+            "--set preprocess=file.py:CALLABLE."
+        )
     steps = built.image_steps
     if steps is None and reads == "pixel_values" and built.processor:
         processor = built.processor()
-        if not (shape or changes):
+        steps = huggingface.image_steps(processor)
+        if not changes and (shape is None or shape[1:] == (steps.channels, *steps.size)):
             processor.save_pretrained(folder / PROCESSOR_FOLDER)
             return Preprocessing(image_processor=True)
-        size = processor(Image.new("RGB", (256, 256)))["pixel_values"][0].shape[1:]
-        mean, std = tuple(processor.image_mean), tuple(processor.image_std)
-        steps = ImageSteps(tuple(size), tuple(size), mean=mean, std=std)
     if steps is None:
         steps = _plain_steps(case, shape, survey)
     return Preprocessing(image=steps.adapted(shape, changes))

@@ -94,7 +94,7 @@ class UserCode(MetaPathFinder):
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         if fullname not in self._modules:
-            others = (finder for finder in sys.meta_path if finder is not self)
+            others = (finder for finder in sys.meta_path if not isinstance(finder, UserCode))
             specs = (finder.find_spec(fullname, path, target) for finder in others)
             spec = next(filter(None, specs), None)
             if not (spec and spec.origin and self._is_users(Path(spec.origin))):

@@ -73,6 +73,7 @@ def _assign(data: dict[str, Any], key: str, value: Any) -> None:
             inherited = data.get(section)
             for owner in (o for o in owners if o is owners[0] or section in o):
                 before = owner.get(section, inherited)
+                before = {"function": before} if isinstance(before, str) else before
                 owner[section] = {**(before if isinstance(before, dict) else {}), name: value}
         case _:
             raise BadInput(

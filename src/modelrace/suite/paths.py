@@ -37,7 +37,9 @@ def anchored(value: Any, folder: Path, key: str = "") -> Any:
         return absolute(text) if _exists(absolute(text)) else CIFAR10
     if key in _ALWAYS_PATHS and "://" in text:
         raise BadInput(f"{key} must be a local file or folder. Download {text.split('/')[-1]}.")
-    if key in _ALWAYS_PATHS or (text.endswith(_FILE_ENDINGS.get(key, ())) and " @ " not in text):
+    if key in _ALWAYS_PATHS or (
+        text.lower().endswith(_FILE_ENDINGS.get(key, ())) and " @ " not in text
+    ):
         return absolute(text)
     if key == "tokenizer" and _exists(absolute(text)):
         return absolute(text)

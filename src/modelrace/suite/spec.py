@@ -24,7 +24,7 @@ _Task = Literal["text-classification", "image-classification", "feature-extracti
 
 
 def _names_or_file(value: Any) -> Any:
-    if isinstance(value, str) and (value == SORTED or value.endswith(CLASS_FILES)):
+    if isinstance(value, str) and (value == SORTED or value.lower().endswith(CLASS_FILES)):
         return value
     # YAML reads yes and no as booleans, and their spelling is lost.
     if any(isinstance(name, bool) for name in fields.listed(value)):
@@ -195,6 +195,8 @@ class Suite(ModelSettings):
             data["models"] = [data.pop("target")]
         if isinstance(data.get("models"), str | dict):
             data["models"] = [data["models"]]
+        if isinstance(data.get("models"), list):
+            data["models"] = [_with_sections_merged(model, data) for model in data["models"]]
         return data
 
     @field_validator("engines")
@@ -240,6 +242,16 @@ class Suite(ModelSettings):
                 inherited.pop("random_weights", None)
             models.append(model.model_copy(update=inherited))
         return models
+
+
+def _with_sections_merged(model: Any, suite: dict[str, Any]) -> Any:
+    """A model's own preprocess or train adds to the suite's, key by key."""
+    for section in ("preprocess", "train") if isinstance(model, dict) else ():
+        layers: list[Any] = [suite.get(section), model.get(section)]
+        if all(isinstance(layer, dict) and not layer.get("function") for layer in layers):
+            merged = {k: v for layer in layers for k, v in layer.items() if v is not None}
+            model = {**model, section: merged}
+    return model
 
 
 def _check_combination(case: Case) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from modelrace.datasets.labels import class_numbers, read_classes, whole_numbers
+from modelrace.datasets.labels import class_numbers, read_classes, require_distinct, whole_numbers
 from modelrace.datasets.preprocess import Preprocessor
 from modelrace.datasets.readers import open_dataset
 from modelrace.datasets.scoring import main_output
@@ -38,6 +38,7 @@ class _Classes:
 class Setup:
     def __init__(self, case: Case, recipe: Recipe, scratch: Path) -> None:
         self._recipe, self._scratch = recipe, scratch
+        self._packages = case.packages.name if case.packages else None
         self._code = code = UserCode(case)
         sources.check(case, code)
         train = _labelled(recipe.data, code)
@@ -57,8 +58,6 @@ class Setup:
         names = _names_to_use(case, built, train, classes, count)
         self._numbers = [
             class_numbers(s.labels, s.dataset.class_names, None, [[n] for n in names], count)[0]
-            if not _numbers_are_names(s, names)
-            else {key: names.index(key) for key in s.labels}
             for s in self._surveys
         ]
         self.settings: dict[str, Any] = {
@@ -68,6 +67,9 @@ class Setup:
             "random_weights": case.random_weights,
             "classes": names,
             "image": plan.image and dataclasses.asdict(plan.image),
+            "function": plan.function and Path(plan.function).name,
+            "tokenizer": case.preprocess.get("tokenizer"),
+            "tokens": plan.tokens,
             "trained_on": train.digest,
         }
         """What --weights needs to know, to use the result."""
@@ -88,6 +90,7 @@ class Setup:
             "code": self._code.digest(),
             "start": key_of(sorted(map(file_digest, saved))),
             "trainer": key_of(sorted(map(file_digest, Path(__file__).parent.glob("*.py")))),
+            "packages": self._packages,
             "torch": str(torch.__version__),
         }
         (self._scratch / WEIGHTS_FILE).unlink()
@@ -148,10 +151,13 @@ def _classes_of(case: Case, train: Survey) -> _Classes:
     numbers = whole_numbers(train.labels)
     if case.classes and case.classes != SORTED:
         names = read_classes(case.classes)
-    elif numbers is None or case.classes == SORTED:
-        names = sorted(train.labels)
-    elif train.dataset.class_names:
+    elif numbers is not None and train.dataset.class_names:
         names = list(train.dataset.class_names)
+        names = sorted(names) if case.classes else names
+    elif numbers is None or case.classes == SORTED:
+        if not case.classes:
+            require_distinct(train.labels)
+        names = sorted(train.labels)
     else:
         highest = max(numbers, key=numbers.__getitem__)
         if numbers[highest] >= MAX_CLASSES:
@@ -178,7 +184,3 @@ def _names_to_use(case: Case, built: Built, train: Survey, own: _Classes, count:
             "Set its number of classes with --arg, or list them all with --classes."
         )
     return own.names or []
-
-
-def _numbers_are_names(survey: Survey, names: list[str]) -> bool:
-    return bool(names) and set(survey.labels) <= set(names)
