@@ -88,7 +88,7 @@ FORMS = {
     "nested": {"run": {"model_state_dict": STATE}},
     "in a tuple": (STATE, 3),
     "averaged": {"n_averaged": torch.tensor(3), **under("module.")},
-    "a loss and a deque": {"model": STATE, "loss": nn.MSELoss(), "q": collections.deque([1])},
+    "deque": {"model": STATE, "recent": collections.deque([1])},
     "no batch counter": {n: t for n, t in STATE.items() if "num_batches" not in n},
     "namespace": {"model": STATE, "args": argparse.Namespace(out=Path("x"), best=np.float64(1))},
     "omegaconf": {
@@ -108,6 +108,10 @@ FORMS = {
 @pytest.mark.parametrize("zipped", [True, False], ids=["zip", "old format"])
 def test_checkpoints_load_as_they_are_saved(load, form, zipped):
     assert same(load(FORMS[form], _use_new_zipfile_serialization=zipped))
+
+
+def test_a_pickled_loss_is_no_whole_model(load):
+    assert same(load({"model": STATE, "loss": nn.CrossEntropyLoss(torch.ones(2))}))
 
 
 def test_safetensors_load_whatever_their_ending(load, tmp_path):
