@@ -5,5 +5,5 @@ data: cifar10 # its train split is trained on, and its test split is scored
 train:
   epochs: 4
   batch_size: 64
-  lr: 0.05
+  lr: 0.02
 engines: [torchscript]

@@ -15,6 +15,6 @@ class CifarResNet18(ResNet):  # type: ignore[misc]
     )
 
     def __init__(self, num_classes: int = 10) -> None:
-        super().__init__(BasicBlock, [2, 2, 2, 2], num_classes, zero_init_residual=True)
+        super().__init__(BasicBlock, [2, 2, 2, 2], num_classes)
         self.conv1 = nn.Conv2d(3, 64, 3, padding=1, bias=False)
         self.maxpool = nn.Identity()
