@@ -19,10 +19,17 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Resolve pyproject.toml again, keeping the versions that still fit. UPGRADE=1 takes the newest.
+# Resolve pyproject.toml and the side environments again, keeping the versions that still fit.
+# UPGRADE=1 takes the newest.
+COMPILE = $(UV) pip compile --python-version 3.11 --quiet --no-header --no-annotate \
+	$(if $(UPGRADE),--upgrade)
+SIDES := src/modelrace/engines/environments
 pins: | $(UV)
-	$(UV) pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
-		--no-header --no-annotate $(if $(UPGRADE),--upgrade) --output-file requirements.txt
+	$(COMPILE) pyproject.toml --extra dev --universal --output-file requirements.txt
+	$(COMPILE) $(SIDES)/optimum-intel.in --universal --output-file $(SIDES)/optimum-intel.txt
+	$(COMPILE) $(SIDES)/ipex.in --python-platform x86_64-manylinux_2_28 --output-file $(SIDES)/ipex.txt
+	$(COMPILE) $(SIDES)/ipex-llm.in --python-platform x86_64-manylinux_2_28 \
+		--output-file $(SIDES)/ipex-llm.txt
 
 # Without compiled bytecode, every import takes about twice as long.
 $(READY): requirements.txt pyproject.toml | $(UV)

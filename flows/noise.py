@@ -4,7 +4,7 @@ import dataclasses
 
 from prefect import flow
 
-from modelrace.engines import registry
+from modelrace.engines.settings import CONTROL
 from modelrace.flows.logs import run_log
 from modelrace.flows.race import race_on_host
 from modelrace.runner.children import launchers
@@ -13,7 +13,8 @@ from modelrace.store.layout import Store
 from modelrace.store.tables import Row
 from modelrace.suite.spec import Suite
 from modelrace.tasks.aggregate import aggregate
-from modelrace.tasks.export import export
+from modelrace.tasks.entries import enter
+from modelrace.tasks.export import export_portable
 from modelrace.tasks.prepare import prepare
 from modelrace.tasks.records import Run
 
@@ -23,8 +24,9 @@ def noise(suite: Suite, store: str) -> list[Row]:
     """Race the suite's first model and engine against a copy of itself."""
     run = Run.begin(suite, Store.at(store))
     with run_log(run), launchers.held():
-        engine = suite.engines[0] if suite.engines else registry.CONTROL
-        first = export(run, prepare(run, suite.cases()[0], 1), engine)
+        engine = suite.engines[0].partition("+")[0] if suite.engines else CONTROL
+        setting = next(each for each in suite.contestants() if each.engine == engine)
+        first = export_portable(run, enter(run, prepare(run, suite.cases()[0], 1), setting))
         # With a launcher of its own, as a different engine has. A shared one would give both the
         # same memory layout, and flatter the result.
         twin = dataclasses.replace(first, name=f"{engine}-twin", launcher_copy=1)

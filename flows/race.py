@@ -18,10 +18,13 @@ from modelrace.suite.spec import Suite
 from modelrace.tasks.aggregate import aggregate
 from modelrace.tasks.benchmark import Raced, benchmark
 from modelrace.tasks.compile_cache import compile_cache
+from modelrace.tasks.entries import enter_all
+from modelrace.tasks.equip import equip
 from modelrace.tasks.evaluate import evaluate
-from modelrace.tasks.export import export_all
+from modelrace.tasks.export import export, export_portable
 from modelrace.tasks.install import install
 from modelrace.tasks.prepare import prepare
+from modelrace.tasks.profile import profile
 from modelrace.tasks.records import Entry, Prepared, Run
 from modelrace.tasks.train import train, with_weights
 from modelrace.tasks.verify import verify
@@ -36,7 +39,7 @@ def race(suite: Suite, store: str | None = None) -> list[Row]:
         # All first, so that a mistake in the last model doesn't surface after an hour.
         cases = [_ready(run, case, number) for number, case in enumerate(run.suite.cases(), 1)]
         for prepared in cases:
-            entries = export_all(run, prepared)
+            entries = [export_portable(run, entry) for entry in enter_all(run, prepared)]
             for threads in suite.threads or [available_cores()]:
                 raced = race_on_host(run, entries, threads)
                 races.append(aggregate(run, raced, len(races) + 1))
@@ -46,17 +49,22 @@ def race(suite: Suite, store: str | None = None) -> list[Row]:
 @flow(name="race-on-host", validate_parameters=False, persist_result=False)
 def race_on_host(run: Run, entries: list[Entry], threads: int) -> Raced:
     """Everything that depends on the host."""
+    entries = equip(run, entries)
     if threads > (cores := available_cores()):
         reason = f"{threads} threads were asked for, and this host has {cores} cores to use"
         entries = [entry.stopped("skipped", reason) if entry.ok else entry for entry in entries]
+    entries = [export(run, entry) for entry in entries]
     entries = [
-        compile_cache(run, entry, threads) if registry.get(entry.engine).compiles else entry
+        compile_cache(run, entry, threads) if registry.get(entry.setting).compiles else entry
         for entry in entries
     ]
     entries = [verify(run, entry, threads) for entry in entries]
     if entries[0].prepared.case.data:
         entries = evaluate(run, entries, threads)
-    return benchmark(run, entries, threads)
+    raced = benchmark(run, entries, threads)
+    if run.suite.profile:
+        return dataclasses.replace(raced, entries=[profile(run, e, threads) for e in raced.entries])
+    return raced
 
 
 def equipped(run: Run, case: Case) -> Case:

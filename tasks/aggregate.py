@@ -1,5 +1,7 @@
 """aggregate: store a race's results, and the raw measurements behind them."""
 
+import dataclasses
+
 import numpy as np
 import pyarrow as pa
 from prefect import task
@@ -19,10 +21,17 @@ def aggregate(run: Run, raced: Raced, number: int) -> list[Row]:
     snapshot = raced.entries[0].prepared.snapshot
     modules = [ids | row for row in snapshot.module_rows()] if snapshot else []
     turns = to_table("turns", [ids | row for row in _turn_rows(raced, race_id)])
+    operators = [
+        {**ids, "contestant_id": contestant_id(race_id, entry.name), **dataclasses.asdict(operator)}
+        for entry in raced.entries
+        for operator in entry.operators
+    ]
     results = to_table("results", result_rows(run, raced, race_id))
     rows: list[Row] = results.to_pylist()
     try:
         write_table(run.store, "modules", race_id, to_table("modules", modules))
+        if operators:
+            write_table(run.store, "profiles", race_id, to_table("profiles", operators))
         write_table(run.store, "turns", race_id, turns)
         write_table(run.store, "samples", race_id, _samples(raced, turns))
         # Last, so that a result is never there without its samples.
@@ -55,4 +64,9 @@ def _samples(raced: Raced, turns: pa.Table) -> pa.Table:
     latencies_ms = [ms for turn in raced.record.turns for ms in turn.latencies_ms]
     repeated = np.repeat(np.arange(len(turns)), turns["samples"].to_numpy())
     shared = turns.select(["run_id", "race_id", "contestant_id", "process", "round", "kept"])
-    return shared.take(repeated).append_column("latency_ms", pa.array(latencies_ms, pa.float64()))
+    firsts_ms = [ms for turn in raced.record.turns for ms in turn.first_token_ms]
+    ttft_ms = pa.array(firsts_ms) if firsts_ms else pa.nulls(len(latencies_ms), pa.float64())
+    samples = shared.take(repeated).append_column(
+        "latency_ms", pa.array(latencies_ms, pa.float64())
+    )
+    return samples.append_column("ttft_ms", ttft_ms)

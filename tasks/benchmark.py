@@ -27,16 +27,17 @@ class Raced:
 
 @task(task_run_name="benchmark", cache_policy=NO_CACHE, persist_result=False)
 def benchmark(run: Run, entries: list[Entry], threads: int) -> Raced:
+    proved = [(entry, entry.verified) for entry in entries if entry.ok and entry.verified]
     entrants = [
-        Entrant(e.name, e.source(threads), e.runtime, e.log, e.verified.peak_rss_bytes)
-        for e in entries
-        if e.ok and e.verified
+        Entrant(e.name, e.source(threads), e.runtime, e.log, v.peak_rss_bytes, run.tolerance(e))
+        for e, v in proved
     ]
     suite, record = run.suite, RaceRecord()
     if entrants:
-        plan = Plan(suite.budget, suite.runs, suite.warmup)
+        slowest_s = max(verified.call_ms for _, verified in proved) / 1e3
+        plan = Plan(suite.budget, suite.runs, suite.warmup, slowest_s)
         with lock.timing():
-            record = run_race(entrants, entries[0].name, plan, suite.tolerance, suite.timeout)
+            record = run_race(entrants, entries[0].name, plan, suite.timeout)
     entries = [
         e.stopped_by(record.errors[e.name]) if e.name in record.errors else e for e in entries
     ]

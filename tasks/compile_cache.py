@@ -46,9 +46,11 @@ def compile_cache(run: Run, entry: Entry, threads: int) -> Entry:
             made_from = {
                 "artifact": entry.artifact.digest,
                 "cpu": cpu_identity(),
-                "runtime": in_fresh_process("compile_key", entry.engine, threads),
+                "runtime": in_fresh_process("compile_key", entry.setting, threads),
+                "contestant": entry.setting.name,
+                "environment": entry.environment(run).id,
             }
-            kind = f"{entry.engine}-compiled"
+            kind = f"{entry.setting.engine}-compiled"
             compiled = artifacts.obtain(run.store, kind, made_from, build, check)
     except ModelraceError as error:
         return entry.stopped_by(error)

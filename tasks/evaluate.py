@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from modelrace.engines.settings import LOW_BIT
 from modelrace.errors import ChildFailed, Unsupported
 from modelrace.progress import advance, progress
+from modelrace.race import gate
 from modelrace.race.plan import heats
 from modelrace.race.records import Score
 from modelrace.runner import lock
@@ -44,27 +46,26 @@ class _Heat:
         self._control, prepared = entries[0].name, entries[0].prepared
         assert prepared.snapshot and prepared.snapshot.scored
         self._snapshot, self._scored = prepared.snapshot, prepared.snapshot.scored
-        self._tolerance = run.suite.tolerance
+        self._tolerances = {entry.name: run.tolerance(entry) for entry in entries}
         self._scorer = stack.enter_context(run.child(prepared.runtime, prepared.log))
         self._live: dict[str, Child] = {}
         for entry in entries:
             with self._out_on_error(entry.name, "loading"):
                 child = stack.enter_context(run.child(entry.runtime, entry.log))
                 contestant = "modelrace.race.contestant:Contestant"
-                child.hold(contestant, entry.source(threads), self._tolerance)
+                child.hold(contestant, entry.source(threads), run.tolerance(entry))
                 child.pause()
                 self._live[entry.name] = child
 
     def score(self) -> dict[str, Entry]:
         progress.info("evaluate: %s", self._scored.name)
         with self._out_on_error(self._control, "reading the data"):
-            self._scorer.hold("modelrace.datasets.scoring:Scorer", self._snapshot, self._tolerance)
+            self._scorer.hold("modelrace.datasets.scoring:Scorer", self._snapshot)
             while self._control in self._live and self._step():
                 pass
             for name in self._live if self._control in self._live else ():
-                self._entries[name] = _scored(
-                    self._entries[name], self._scorer.call(".score", name)
-                )
+                score, eager = (self._scorer.call(".score", n) for n in (name, self._control))
+                self._entries[name] = _scored(self._entries[name], score, eager)
         return self._entries
 
     def _step(self) -> bool:
@@ -76,7 +77,7 @@ class _Heat:
                 answers = child.call(".answer", batches)
                 child.pause()
             if name in self._live and self._control in self._live:
-                self._scorer.call(".add", name, answers)
+                self._scorer.call(".add", name, answers, self._tolerances[name])
         advance(f"evaluate: {self._scored.name}", read, self._scored.samples)
         return bool(batches)
 
@@ -91,8 +92,11 @@ class _Heat:
                 self._entries[name] = self._entries[name].stopped("failed", f"{when}: {error}")
 
 
-def _scored(entry: Entry, score: Score) -> Entry:
+def _scored(entry: Entry, score: Score, eager: Score) -> Entry:
     entry = dataclasses.replace(entry, score=score)
+    if entry.ok and entry.setting.precision in LOW_BIT:
+        problem = gate.shortfall(score, eager)
+        return entry.stopped("mismatch", problem) if problem else entry
     if not (entry.ok and score.parity.problem):
         return entry
     count = f"{score.differing:,} of {score.samples:,} samples differ from eager's"

@@ -1,6 +1,7 @@
 """install: the packages that a model needs, into a folder that its children import from."""
 
 import dataclasses
+import platform
 import sysconfig
 from pathlib import Path
 from urllib.request import url2pathname
@@ -11,30 +12,44 @@ from prefect.cache_policies import NO_CACHE
 from modelrace.digests import file_digest, key_of
 from modelrace.progress import progress
 from modelrace.runner import lock, requirements
+from modelrace.runner.environment import Environment
+from modelrace.runner.side import SideEnvironment
 from modelrace.store import artifacts
 from modelrace.suite.cases import Case
-from modelrace.tasks.records import Run
+from modelrace.tasks.records import Run, Side
 
 
 @task(task_run_name="install for {case}", cache_policy=NO_CACHE, persist_result=False)
 def install(run: Run, case: Case) -> Case:
-    """Versions are resolved on every run, so an unpinned requirement follows its releases."""
     with lock.working():
-        pins = requirements.missing(case.requirements)
-        if not pins:
-            return case
+        return dataclasses.replace(case, packages=_packages(run, case, None))
 
-        def build(folder: Path) -> artifacts.Facts:
-            progress.info("install: %s", ", ".join(pin.split(" @ ")[0] for pin in pins))
-            requirements.install(pins, folder)
-            return {}
 
-        made_from = {
-            "pins": [_identity(pin) for pin in pins],
-            "python": [sysconfig.get_python_version(), sysconfig.get_platform()],
-        }
-        artifact = artifacts.obtain(run.store, "packages", made_from, build)
-    return dataclasses.replace(case, packages=artifact.folder)
+def enter_side(run: Run, declared: SideEnvironment, case: Case) -> Side:
+    """Build a side environment if need be, and give it the model's requirements too."""
+    python = declared.python()
+    environment = Environment.of(python)
+    run.store.save_environment(environment.id, environment.python, environment.packages)
+    return Side(python, environment.id, _packages(run, case, python))
+
+
+def _packages(run: Run, case: Case, python: Path | None) -> Path | None:
+    """Versions are resolved on every run, so an unpinned requirement follows its releases."""
+    pins = requirements.missing(case.requirements, python) if case.requirements else []
+    if not pins:
+        return None
+
+    def build(folder: Path) -> artifacts.Facts:
+        progress.info("install: %s", ", ".join(pin.split(" @ ")[0] for pin in pins))
+        requirements.install(pins, folder, python)
+        return {}
+
+    version = Environment.of(python).python if python else platform.python_version()
+    made_from = {
+        "pins": [_identity(pin) for pin in pins],
+        "python": [version.rpartition(".")[0], sysconfig.get_platform()],
+    }
+    return artifacts.obtain(run.store, "packages", made_from, build).folder
 
 
 def _identity(pin: str) -> str:

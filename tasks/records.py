@@ -8,7 +8,9 @@ from pathlib import Path
 
 from modelrace.engines import registry
 from modelrace.engines.base import Exported, Source
-from modelrace.errors import Mismatch, ModelraceError, StoreError, Unsupported
+from modelrace.engines.profiles import Operator
+from modelrace.engines.settings import CONTROL, Setting
+from modelrace.errors import Absent, Mismatch, ModelraceError, StoreError, Unsupported
 from modelrace.models.snapshot import Snapshot
 from modelrace.progress import progress
 from modelrace.race.records import Score, Verified
@@ -43,6 +45,22 @@ class Run:
     def child(self, runtime: Runtime, log: Path) -> Child:
         return Child(runtime, log, self.suite.timeout)
 
+    def tolerance(self, entry: "Entry") -> float:
+        return self.suite.tolerance_of(entry.setting.precision)
+
+
+@dataclass(frozen=True)
+class Side:
+    """A side environment as it is on this host, with what a model adds to it."""
+
+    python: Path
+    environment_id: str
+    """Its packages are in the store, since Prefect limits a flow's parameters to 512 kB."""
+    packages: Path | None
+
+    def runtime(self, runtime: Runtime) -> Runtime:
+        return dataclasses.replace(runtime, python=self.python, packages=self.packages)
+
 
 def building(case: Case) -> Runtime:
     """What a child that builds the model from its source starts with."""
@@ -72,7 +90,7 @@ class Entry:
     """One contestant on its way through the tasks. Once it is not ok, they pass it along."""
 
     name: str
-    engine: str
+    setting: Setting
     prepared: Prepared
     log: Path
     status: str = "ok"
@@ -86,6 +104,10 @@ class Entry:
     supplied: Path | None = None
     """The user's own export, if that is what races."""
     launcher_copy: int = 0
+    side: Side | None = None
+    generated_text: str | None = None
+    operators: tuple[Operator, ...] = ()
+    trace: Path | None = None
 
     @property
     def ok(self) -> bool:
@@ -93,16 +115,22 @@ class Entry:
 
     @property
     def runtime(self) -> Runtime:
-        runtime = registry.get(self.engine).runtime(self.prepared.snapshot)
-        return dataclasses.replace(
+        runtime = registry.get(self.setting).runtime(self.prepared.snapshot)
+        runtime = dataclasses.replace(
             runtime, copy=self.launcher_copy, packages=self.prepared.case.packages
         )
+        return self.side.runtime(runtime) if self.side else runtime
+
+    def environment(self, run: Run) -> Environment:
+        if self.side is None:
+            return run.environment
+        return Environment(**run.store.read_environment(self.side.environment_id))
 
     def source(self, threads: int) -> Source:
         assert self.prepared.snapshot and self.artifact
         compiled = self.compiled.folder if self.compiled else None
         snapshot, supplied = self.prepared.snapshot, self.supplied is not None
-        return Source(self.engine, snapshot, self.artifact.folder, threads, compiled, supplied)
+        return Source(self.setting, snapshot, self.artifact.folder, threads, compiled, supplied)
 
     def stopped(self, status: str, reason: str) -> "Entry":
         progress.info("%s: %s", self.name, status)
@@ -120,6 +148,8 @@ class Entry:
         status = "failed"
         if isinstance(error, Mismatch):
             status = "mismatch"
-        elif isinstance(error, Unsupported) and self.engine != registry.CONTROL:
+        elif isinstance(error, Absent):
+            status = "skipped"
+        elif isinstance(error, Unsupported) and self.setting != Setting(CONTROL):
             status = "unsupported"
         return self.stopped(status, str(error))

@@ -1,17 +1,16 @@
 """From a finished race to the rows of the results table."""
 
 import json
-import statistics
 from pathlib import Path
 
 from modelrace.engines import registry
 from modelrace.race.parity import Parity
-from modelrace.race.statistics import latency_of, speedup
 from modelrace.report import units
 from modelrace.runner.environment import git_commit, packages_in
 from modelrace.store.tables import Row
 from modelrace.tasks.benchmark import Raced
 from modelrace.tasks.records import Entry, Prepared, Run
+from modelrace.tasks.speeds import control_of, ranking, speed_columns
 
 
 def contestant_id(race_id: str, name: str) -> str:
@@ -28,20 +27,16 @@ def result_rows(run: Run, raced: Raced, race_id: str) -> list[Row]:
     for entry in raced.entries:
         row = shared | _entry_columns(run, entry)
         row["contestant_id"] = contestant_id(race_id, entry.name)
+        row["control_id"] = contestant_id(race_id, control_of(raced, entry).name)
         if entry.ok:
-            row |= _speed_columns(raced, entry, row["batch_size"], row["flops"])
+            row |= speed_columns(raced, entry, row["batch_size"], row["flops"])
         rows[entry.name] = row
     if control_bytes := rows[control.name].get("artifact_bytes"):
         for row in rows.values():
             if "artifact_bytes" in row:
                 row["size_change_pct"] = (row["artifact_bytes"] / control_bytes - 1) * 100
-
-    finishers = [entry.name for entry in raced.entries if entry.ok]
-    finishers.sort(key=lambda n: -rows[n]["speedup"] if control.ok else rows[n]["latency_p50_ms"])
-    for rank, name in enumerate(finishers, 1):
-        direct = speedup(raced.record.kept, name, finishers[0], via=control.name)
-        rows[name] |= {"rank": rank, "tied_with_best": direct and direct.includes_one}
-    return sorted(rows.values(), key=lambda row: row.get("rank", len(rows) + 1))
+    finishers = [rows.pop(name) | rank for name, rank in ranking(raced).items()]
+    return [*finishers, *rows.values()]
 
 
 def _race_columns(run: Run, raced: Raced, race_id: str) -> Row:
@@ -49,17 +44,12 @@ def _race_columns(run: Run, raced: Raced, race_id: str) -> Row:
     return {
         "run_id": run.id,
         "race_id": race_id,
-        "control_id": contestant_id(race_id, raced.entries[0].name),
-        "environment_id": run.environment.id,
         "started_at": run.started_at,
         "host": raced.host,
         "pool": "local",
         "cpu_model": raced.cpu_model,
         "git_commit": git_commit(file.parent if file else Path.cwd()),
-        "precision": "fp32",
-        "device": "cpu",
         "threads": raced.threads,
-        "tolerance": run.suite.tolerance,
         "noisy": raced.record.noisy,
     }
 
@@ -73,6 +63,8 @@ def _model_columns(prepared: Prepared) -> Row:
     if scored := snapshot.scored:
         row |= {"data": scored.name, "data_digest": scored.digest, "metric": scored.metric}
         row["scoring"] = scored.method
+    if snapshot.generation:
+        row |= {"input_tokens": snapshot.generation.prompt_tokens, "prompt": case.prompt}
     shapes = [spec.shape for spec in snapshot.behaviour.inputs]
     return row | {
         **snapshot.total.columns(),
@@ -92,23 +84,32 @@ def _model_columns(prepared: Prepared) -> Row:
 
 
 def _entry_columns(run: Run, entry: Entry) -> Row:
-    engine = registry.get(entry.engine)
+    setting, environment = entry.setting, entry.environment(run)
+    engine = registry.get(setting)
     options = dict(engine.options)
     if entry.supplied:
         # An engine that compiles still applies its settings. The others' shape the export alone.
         options = {**(options if engine.compiles else {}), "artifact": str(entry.supplied)}
     row: Row = {
         "contestant": entry.name,
-        "engine": entry.engine,
-        "engine_version": run.environment.version_of(engine.package),
-        "versions": json.dumps(run.environment.versions(engine.package) | _added_packages(entry)),
+        "engine": setting.engine,
+        "precision": setting.precision,
+        "device": setting.device,
+        "tolerance": run.tolerance(entry),
+        "environment_id": environment.id,
+        "engine_version": environment.version_of(engine.package),
+        "versions": json.dumps(environment.versions(engine.package) | _added_packages(entry)),
         "options": json.dumps(options, sort_keys=True),
         "status": entry.status,
         "reason": entry.reason,
         "log_uri": str(entry.log),
         "compile_ms": entry.compile_ms,
+        "generated_text": entry.generated_text,
+        "trace_uri": entry.trace and str(entry.trace),
     }
-    if entry.artifact and entry.exported:
+    # Until it has loaded, one that converts its weights has only the fp32 ones to show.
+    converts = setting.precision != "fp32" and not engine.export_task
+    if entry.artifact and entry.exported and (entry.verified or not converts):
         files = (entry.artifact.folder / name for name in entry.exported.files)
         row |= {
             "artifact_uri": str(entry.artifact.folder),
@@ -129,6 +130,8 @@ def _entry_columns(run: Run, entry: Entry) -> Row:
             "threads": labels.threads,
             "compute_precision": labels.compute_precision,
             "parity_inputs": entry.verified.inputs,
+            "weight_dtype": labels.weight_dtype or row["weight_dtype"],
+            "artifact_bytes": labels.weight_bytes or row["artifact_bytes"],
         }
         # One that went wrong only in the race would otherwise show the differences that passed.
         if parity.values and (parity.problem or entry.status != "mismatch"):
@@ -146,32 +149,5 @@ def _entry_columns(run: Run, entry: Entry) -> Row:
 
 
 def _added_packages(entry: Entry) -> dict[str, str]:
-    folder = entry.prepared.case.packages
+    folder = entry.side.packages if entry.side else entry.prepared.case.packages
     return packages_in([str(folder)]) if folder else {}
-
-
-def _speed_columns(raced: Raced, entry: Entry, batch_size: int, flops: int | None) -> Row:
-    turns, control = raced.record.kept, raced.entries[0].name
-    latency, starts = latency_of(turns, entry.name), raced.record.starts[entry.name]
-    row: Row = {
-        "latency_p50_ms": latency.p50_ms,
-        "latency_mean_ms": latency.mean_ms,
-        "latency_p90_ms": latency.p90_ms,
-        "latency_p99_ms": latency.p99_ms,
-        "samples": latency.samples,
-        "processes": len(starts),
-        "warmup_calls": statistics.median_low(start.warmup_calls for start in starts),
-        "throughput_per_s": batch_size * 1e3 / latency.mean_ms,
-        "gflops_per_s": None if flops is None else flops / latency.p50_ms / 1e6,
-        "load_ms": statistics.median(start.load_ms for start in starts),
-        "first_call_ms": statistics.median(start.first_call_ms for start in starts),
-        "peak_rss_bytes": max(raced.record.peak_rss_bytes[entry.name]),
-    }
-    if ratio := speedup(turns, entry.name, control, via=control):
-        row |= {
-            "speedup": ratio.value,
-            "speedup_low": ratio.low,
-            "speedup_high": ratio.high,
-            "latency_change_pct": (1 / ratio.value - 1) * 100,
-        }
-    return row

@@ -5,7 +5,10 @@ import dataclasses
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from modelrace.errors import ModelraceError
+from modelrace.engines.base import Labels
+from modelrace.engines.settings import is_device
+from modelrace.errors import Absent, ModelraceError, Unsupported
+from modelrace.models.snapshot import TIMED
 from modelrace.progress import progress
 from modelrace.race.records import Verified
 from modelrace.runner import lock
@@ -21,14 +24,39 @@ def verify(run: Run, entry: Entry, threads: int) -> Entry:
     try:
         with lock.working(), run.child(entry.runtime, entry.log) as child:
             contestant = "modelrace.race.contestant:Contestant"
-            child.hold(contestant, entry.source(threads), run.suite.tolerance)
+            child.hold(contestant, entry.source(threads), run.tolerance(entry))
             verified: Verified = child.call(".verify")
+        _require_labels(entry, verified.labels)
+        text = _text_of(run, entry, verified.tokens)
     except ModelraceError as error:
         return entry.stopped_by(error)
-    entry = dataclasses.replace(entry, verified=verified)
+    entry = dataclasses.replace(entry, verified=verified, generated_text=text)
     frozen = f"tracing froze a branch or number that depends on the input's values ({frozen_at})"
     if problem := verified.parity.problem:
         return entry.stopped("mismatch", f"{frozen}: {problem}" if frozen_at else problem)
     if frozen_at:
         return entry.stopped("unsupported", f"{frozen}, so other inputs could get wrong answers")
     return entry
+
+
+def _require_labels(entry: Entry, labels: Labels) -> None:
+    """Runtimes fall back without a word, and the time would be stored under the wrong name."""
+    assert entry.exported
+    setting = entry.setting
+    if not is_device(setting.device, labels.device):
+        raise Absent(f"it was asked for {setting.device}, and fell back to {labels.device}")
+    weights = labels.weight_dtype or entry.exported.weight_dtype
+    if setting.precision not in ("fp32", weights, labels.compute_precision):
+        found = labels.compute_precision or weights or "fp32"
+        raise Unsupported(f"it was asked for {setting.precision}, and stayed in {found}")
+
+
+def _text_of(run: Run, entry: Entry, tokens: list[int] | None) -> str | None:
+    snapshot = entry.prepared.snapshot
+    if not (tokens and snapshot and snapshot.generation):
+        return None
+    if tokens == snapshot.expected(TIMED)[0][0, :, 0].tolist():
+        return snapshot.generation.text
+    # Not in the contestant, whose memory would then include the tokenizer's.
+    with lock.working(), run.child(entry.prepared.runtime, entry.log) as child:
+        return str(child.call("modelrace.models.prompts:text_of", snapshot, tokens))

@@ -68,3 +68,17 @@ def tcn_store(server, tmp_path_factory):
     store = tmp_path_factory.mktemp("tcn") / "store"
     modelrace.run("builtin:tcn", store=store, runs=80)
     return store
+
+
+@pytest.fixture(scope="session")
+def gpt2(tmp_path_factory):
+    from support import write_decoder
+
+    return write_decoder(tmp_path_factory.mktemp("hf") / "gpt2", "GPT2")
+
+
+@pytest.fixture(scope="session")
+def llama(tmp_path_factory):
+    from support import write_decoder
+
+    return write_decoder(tmp_path_factory.mktemp("hf") / "llama", "Llama")

@@ -59,6 +59,26 @@ def write_images(root, colours, count=3, size=(8, 8), seed=0):
     return root
 
 
+def write_decoder(folder, kind):
+    """A tiny GPT2 or Llama with a tokenizer that has no padding token, as theirs have none."""
+    import torch
+    import transformers
+    from tokenizers import ByteLevelBPETokenizer
+
+    trained = ByteLevelBPETokenizer()
+    trained.train_from_iterator(["the ferry came in"], special_tokens=["<end>"], vocab_size=257)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=trained, eos_token="<end>")
+    sizes = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes |= {"vocab_size": 257, "max_position_embeddings": 64, "initializer_range": 0.1}
+    if kind == "Llama":
+        sizes |= {"num_key_value_heads": 1, "intermediate_size": 64, "rope_theta": 50.0}
+    config = getattr(transformers, f"{kind}Config")(**sizes, bos_token_id=0, eos_token_id=0)
+    torch.manual_seed(0)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
 def statuses(rows):
     return {engine: row["status"] for engine, row in rows.items()}
 

@@ -32,6 +32,10 @@ class Unsupported(ModelraceError):
     """An engine can't take this model."""
 
 
+class Absent(ModelraceError):
+    """This host lacks the device or the environment that a contestant needs."""
+
+
 class Mismatch(ModelraceError):
     """A contestant ran and gave wrong answers."""
 

@@ -9,7 +9,8 @@ import modelrace
 from modelrace.models.snapshot import read_arrays
 from support import OWN, ZOO, snapshot_of, statuses
 
-ALL_OK = dict.fromkeys(["eager", "torchscript", "executorch", "openvino"], "ok")
+ALL_OK = dict.fromkeys(["eager", "torchscript", "executorch", "openvino", "onnxruntime"], "ok")
+TORCH_EXPORT_REFUSES = dict.fromkeys(["executorch", "onnxruntime"], "unsupported")
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def zoo(race):
 
 def test_engines_that_keep_both_sides_of_a_branch_are_ok(zoo):
     rows = zoo("BranchesOnSign")
-    assert statuses(rows) == ALL_OK | {"executorch": "unsupported"}
+    assert statuses(rows) == ALL_OK | TORCH_EXPORT_REFUSES
     assert rows["torchscript"]["export_method"] == rows["openvino"]["export_method"] == "script"
     assert "branch" in rows["executorch"]["reason"]
 
@@ -63,13 +64,13 @@ def test_a_number_is_an_output_like_any_other(zoo):
 
 def test_a_scripted_part_is_named_where_it_is_the_obstacle(zoo):
     rows = zoo("partly_scripted")
-    assert statuses(rows) == ALL_OK | {"executorch": "unsupported"}
+    assert statuses(rows) == ALL_OK | TORCH_EXPORT_REFUSES
     assert "scripted" in rows["executorch"]["reason"]
 
 
-def test_a_branch_written_with_cond_runs_on_executorch(zoo):
-    rows = zoo("BranchesWithCond", engines="executorch")
-    assert statuses(rows) == {"eager": "ok", "executorch": "ok"}
+def test_a_branch_written_with_cond_survives_torch_export(zoo):
+    rows = zoo("BranchesWithCond", engines="executorch,onnxruntime")
+    assert statuses(rows) == {"eager": "ok", "executorch": "ok", "onnxruntime": "ok"}
     assert rows["eager"]["macs"] is None
     assert rows["eager"]["uncounted_ops"]
 
@@ -154,7 +155,7 @@ def test_each_batch_size_of_an_lstm_gets_its_own_export(server, store):
     options = {"input_shape": "1,5,4", "batch_size": [1, 3], "runs": 4, "warmup": 1}
     rows = modelrace.run(f"{OWN}:SqueezingLstm", store=store, **options)
     assert set(rows.status) == {"ok"}
-    assert rows.artifact_uri.nunique() == 8
+    assert rows.artifact_uri.nunique() == 10
 
 
 def test_a_detector_on_noise_proves_nothing_until_it_gets_real_inputs(race):

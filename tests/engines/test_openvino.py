@@ -8,6 +8,7 @@ import pytest
 from modelrace.digests import file_digest, key_of
 from modelrace.engines import registry
 from modelrace.engines.base import Source
+from modelrace.engines.settings import Setting
 from modelrace.runner.children import Child, Runtime
 from modelrace.suite.cases import Case
 from modelrace.suite.targets import Target
@@ -36,13 +37,14 @@ def test_a_blob_carried_through_two_folders_imports_without_the_ir(tmp_path):
             return child.call(f"modelrace.{job}", *arguments)
 
     torch, openvino = Runtime(("torch",)), registry.get("openvino").runtime(None)
+    setting = Setting("openvino")
     case = Case("tcn", Target.parse("builtin:tcn"))
     snapshot = in_fresh_process(
         torch, "models.prepare:write_snapshot", case, folders["snapshot"], 1
     )
-    in_fresh_process(torch, "engines.jobs:export", "openvino", snapshot, folders["ir"])
+    in_fresh_process(torch, "engines.jobs:export", setting, snapshot, folders["ir"])
     assert 'shape="1,10,5"' in (folders["ir"] / "model.xml").read_text()
-    source = Source("openvino", snapshot, folders["ir"], threads=1)
+    source = Source(setting, snapshot, folders["ir"], threads=1)
     in_fresh_process(openvino, "engines.jobs:compile_into", source, folders["blob"])
     shutil.rmtree(folders["ir"])
 

@@ -30,13 +30,16 @@ def test_each_format_is_verified_and_raced_as_it_is(race, tmp_path):
     ov.save_model(converted, tmp_path / "half.xml")
     converted.reshape([8, 4])
     ov.save_model(converted, tmp_path / "batch8.xml")
-    files = [path for path in tmp_path.iterdir() if path.suffix in (".pt", ".pte", ".xml")]
+    torch.onnx.export(model, (EXAMPLE,), tmp_path / "good.onnx", external_data=True)
+    suffixes = (".pt", ".pte", ".xml", ".onnx")
+    files = [path for path in tmp_path.iterdir() if path.suffix in suffixes]
     rows = race(f"{ZOO}:Plain", input_shape="2,4", engines="eager", artifact=files)
     assert statuses(rows) == {
         "eager": "ok",
         "torchscript:good.pt": "ok",
         "executorch:good.pte": "ok",
         "openvino:good.xml": "ok",
+        "onnxruntime:good.onnx": "ok",
         "torchscript:stale.pt": "mismatch",
         "openvino:half.xml": "mismatch",
         "openvino:batch8.xml": "unsupported",
@@ -81,6 +84,8 @@ def test_inputs_reach_an_export_by_name(race, tmp_path):
     [
         ("model.pt", b"\x80\x02}.", "goes with --weights"),
         ("model.pte", b"text", "not an ExecuTorch program"),
+        ("model.onnx", b"", "not an ONNX model"),
+        ("model.onnx", b"some text", "not an ONNX model"),
         ("model.xml", b"<net name='x'/>", "model.bin"),
     ],
 )

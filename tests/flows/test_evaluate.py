@@ -19,7 +19,7 @@ def colours(tmp_path):
 
 def test_every_engine_is_scored_on_every_sample(race, colours, capsys):
     rows = race(f"{OWN}:Brightest", data=colours, batch_size=3)
-    assert len(rows) == 4
+    assert len(rows) == 5
     for row in rows.values():
         assert (row["status"], row["accuracy"], row["agreement"]) == ("ok", 0.9, 1)
         assert (row["accuracy_samples"], row["input_shapes"]) == (10, "[[3, 3, 8, 8]]")

@@ -17,9 +17,9 @@ def rows(tcn_store):
     return {row["engine"]: row for row in records(pd.read_parquet(tcn_store / "results"))}
 
 
-def test_all_four_engines_are_ok_on_the_tcn(rows):
-    assert set(rows) == {"eager", "torchscript", "executorch", "openvino"}
-    assert sorted(row["rank"] for row in rows.values()) == [1, 2, 3, 4]
+def test_all_default_engines_are_ok_on_the_tcn(rows):
+    assert set(rows) == {"eager", "torchscript", "executorch", "openvino", "onnxruntime"}
+    assert sorted(row["rank"] for row in rows.values()) == [1, 2, 3, 4, 5]
     for row in rows.values():
         assert (row["status"], row["reason"], row["weights"]) == ("ok", None, "random")
         assert (row["device"], row["threads"]) == ("cpu", available_cores())
@@ -59,7 +59,7 @@ def test_sizes_and_costs(rows, tcn_store):
 
 
 def test_runtimes_without_torch_dont_carry_its_memory(rows):
-    for engine in ("openvino", "executorch"):
+    for engine in ("openvino", "executorch", "onnxruntime"):
         assert rows[engine]["peak_rss_bytes"] < 0.6 * rows["eager"]["peak_rss_bytes"]
 
 
@@ -76,7 +76,7 @@ def test_parity_inputs_differ_in_sign_and_scale(rows):
 def test_prefect_records_each_task(rows):
     from prefect.client.orchestration import get_client
 
-    expected = {"prepare", "script", "export-pte", "convert-ov"}
+    expected = {"prepare", "script", "export-pte", "convert-ov", "export-onnx"}
     expected |= {"compile-cache", "verify", "benchmark", "aggregate"}
     with get_client(sync_client=True) as client:
 

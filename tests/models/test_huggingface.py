@@ -65,6 +65,23 @@ def test_generated_tokens_have_real_padding(bert, tmp_path):
     assert snapshot.inputs(1)[1].all()
 
 
+def test_a_decoder_classifies_padded_text_as_it_does_the_text_alone(race, gpt2, tmp_path):
+    from modelrace.models.weights import restore
+
+    options = {"args": {"num_labels": 5}, "batch_size": 3, "sequence_length": 16}
+    snapshot = snapshot_of(f"hf:{gpt2}", tmp_path, **options)
+    assert (snapshot.task, snapshot.weights) == ("text-classification", "untrained head")
+    (ids, mask, _), (logits,) = snapshot.inputs(2), snapshot.expected(2)
+    assert mask[:, -1].all() and not mask[:, 0].any()
+    model = restore(snapshot)
+    for row in range(3):
+        alone = model(model.transformer.wte.weight.new_tensor(ids[row][mask[row] > 0]).long()[None])
+        assert np.allclose(alone.logits[0].detach(), logits[row], atol=1e-5)
+    rows = race(f"hf:{gpt2}", **options)
+    assert set(statuses(rows).values()) == {"ok"}
+    assert rows["eager"]["weights_digest"] == snapshot.weights_digest, "the head isn't seeded"
+
+
 def test_a_new_head_is_labelled_and_a_body_that_doesnt_fit_is_refused(bert, tmp_path):
     assert snapshot_of(f"hf:{bert}", tmp_path, args={"num_labels": 5}).weights == "untrained head"
     with pytest.raises(BadInput, match="don't fit"):

@@ -36,6 +36,15 @@ def finisher(engine, rank, speedup, tied=False, **columns):
             [finisher("eager", 1, 1, noisy=True), row("a", "mismatch")],
             "Provisional verdict (noisy host): stay on eager; no export is ok.",
         ),
+        (
+            [row("a", precision="int4"), finisher("eager", 1, 1)],
+            "Verdict: stay on eager; no other export is ok. Not checked for accuracy, so not "
+            "considered: a.",
+        ),
+        (
+            [finisher("a", 1, 2, control_id="eager[a]"), finisher("eager", 2, 1), row("eager[a]")],
+            "Verdict: ship a, 2.00x as fast as eager[a] (1.80 to 2.20).",
+        ),
         ([row("eager", "failed")], "No verdict: no contestant finished."),
         (
             [row("a", rank=1), row("eager", "failed")],
@@ -58,6 +67,9 @@ def test_the_verdict(race, line):
         ([row("a", "unsupported")], [], True),
         ([row("a"), row("a", "unsupported", model="other")], [], True),
         ([], ["eager"], False),
+        ([row("a", contestant="a+x-bf16"), row("a", "skipped", contestant="a+y")], ["a+x"], False),
+        ([row("a", contestant="a+x"), row("a", "skipped", contestant="a+y")], ["a+y"], True),
+        ([row("a", contestant="a:own.xml"), row("a", "unsupported")], ["a"], True),
     ],
 )
 def test_what_makes_a_run_exit_with_1(rows, named, fails):

@@ -24,6 +24,10 @@ tolerance: 1e-3
 """
 
 
+def names(suite):
+    return [setting.name for setting in suite.contestants()]
+
+
 @pytest.fixture
 def load(tmp_path):
     (tmp_path / "net.py").touch()
@@ -44,14 +48,14 @@ def test_a_suite_expands_into_cases(load, tmp_path):
     assert sizes(suite) == [("builtin:tcn", 1), ("builtin:tcn", 8), ("mine", 2)]
     assert (suite.threads, suite.tolerance) == ([1, 2], 0.001)
     assert suite.cases()[2].target.file == tmp_path.resolve() / "net.py"
-    assert suite.contestants() == ["eager", "torchscript", "executorch", "openvino"]
+    assert names(suite) == ["eager", "torchscript", "executorch", "openvino", "onnxruntime"]
 
 
 def test_flags_beat_the_file_and_overrides_beat_both(load):
     overrides = ["threads=1", "models.1.batch_size=3,4", "engines=[openvino]"]
     suite = load(options={"batch_size": "16", "threads": "4"}, overrides=overrides)
     assert sizes(suite) == [("builtin:tcn", 16), ("mine", 3), ("mine", 4)]
-    assert (suite.threads, suite.contestants()) == ([1], ["eager", "openvino"])
+    assert (suite.threads, names(suite)) == ([1], ["eager", "openvino"])
 
 
 def test_paths_in_the_file_are_its_folders_and_those_in_flags_the_working_folders(

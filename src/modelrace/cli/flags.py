@@ -45,9 +45,16 @@ class Model:
     random_weights
         Build a timm, torchvision or hf model without its pretrained weights.
     task
-        For hf: targets: text-classification, image-classification or feature-extraction.
+        For hf: targets: text-classification, image-classification, feature-extraction or
+        text-generation.
     sequence_length
         The tokens that text is padded or cut to (128). In a race, a comma list is a sweep.
+    prompt
+        The text that a generator goes on.
+    prompt_length
+        Instead, this many tokens of a built-in text (32). A comma list is a sweep.
+    new_tokens
+        Exactly how many tokens to generate (64). A comma list is a sweep.
     allow_pickle
         Let the checkpoint run code as it loads. Only for files that you trust.
     trust_remote_code
@@ -63,6 +70,9 @@ class Model:
     task: str | None = None
     input_shape: InputShape = None
     sequence_length: str | None = None
+    prompt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    prompt_length: str | None = None
+    new_tokens: str | None = None
     allow_pickle: bool = False
     trust_remote_code: bool = False
     overrides: Annotated[list[str] | None, Parameter(name="--set")] = None
@@ -71,7 +81,7 @@ class Model:
         from modelrace.suite.load import key_and_value, load_suite
 
         keys = ("weights", "weights_key", "task", "input_shape", "sequence_length")
-        own = {key: getattr(self, key) for key in keys}
+        own = {key: getattr(self, key) for key in (*keys, "prompt", "prompt_length", "new_tokens")}
         own["random_weights"] = self.random_weights or None
         # As overrides, since one may be set to null.
         for text in self.arg or ():

@@ -1,7 +1,7 @@
 """modelrace report"""
 
 from modelrace.cli import flags, output
-from modelrace.errors import StoreError
+from modelrace.errors import BadInput, StoreError
 
 
 def report(
@@ -9,6 +9,7 @@ def report(
     /,
     *,
     graph: bool = False,
+    profile: bool = False,
     store: flags.Store = None,
     json: flags.Json = False,
 ) -> int:
@@ -20,9 +21,12 @@ def report(
         A run's id, or its start or end. By default, the latest run.
     graph
         Print the optimised TorchScript graph instead.
+    profile
+        Print the operators of a run that was profiled instead.
     """
     from modelrace.report import units
     from modelrace.report.graphs import graph_rows
+    from modelrace.report.profiles import print_profiles
     from modelrace.report.terminal import print_results
     from modelrace.store.layout import Store
     from modelrace.store.tables import find_run, read_table
@@ -32,6 +36,12 @@ def report(
     rows = read_table(opened, "results", run_id).to_pylist()
     if not rows:
         raise StoreError(f"No result of run {run_id} can be read.")
+    if profile:
+        operators = read_table(opened, "profiles", run_id).to_pylist()
+        if not operators:
+            raise BadInput(f"Run {run_id} has no profile. Race it again with --profile.")
+        output.print_json(operators) if json else print_profiles(rows, operators)
+        return 0
     if graph:
         rows = graph_rows(opened, rows)
     if json:

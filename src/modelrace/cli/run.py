@@ -15,6 +15,8 @@ def run(
     classes: flags.Classes = None,
     artifact: list[str] | None = None,
     engines: str | None = None,
+    device: str | None = None,
+    precision: str | None = None,
     batch_size: str | None = None,
     threads: str | None = None,
     tolerance: str | None = None,
@@ -22,6 +24,7 @@ def run(
     runs: str | None = None,
     warmup: str | None = None,
     timeout: str | None = None,
+    profile: bool = False,
     name: str | None = None,
     store: flags.Store = None,
     json: flags.Json = False,
@@ -38,15 +41,20 @@ def run(
     metric
         top1 (the default), mae, miou or file.py:CALLABLE.
     artifact
-        An export of your own to verify and race: .xml, .pte or TorchScript .pt. Repeatable.
+        An export of your own to verify and race: .xml, .onnx, .pte or TorchScript .pt. Repeatable.
     engines
-        A comma list of torchscript, executorch and openvino; all by default. Eager always runs.
+        A comma list. torchscript, executorch, openvino and onnxruntime run by default; inductor,
+        ipex and ipex-llm when named. Eager always runs.
+    device
+        A comma list of cpu, cuda, xpu, mps, and OpenVINO's gpu and npu (cpu).
+    precision
+        A comma list of fp32, bf16, fp16, and ipex-llm's int8 and int4 (fp32).
     batch_size
         Batch sizes to sweep, as in 1,8.
     threads
         Thread counts to sweep, as in 1,2. By default, the cores that are available.
     tolerance
-        The largest difference from eager, relative to the output's scale (1e-4).
+        fp32's largest difference from eager, relative to the output's scale (1e-4).
     budget
         Seconds of timing for each contestant (5).
     runs
@@ -55,6 +63,8 @@ def run(
         Warm each process with this many calls, and not until it is stable.
     timeout
         Seconds that any one step of a child process may take (600).
+    profile
+        After the race, print and store the operators that each contestant spends most time in.
     name
         The model's name in results.
     """
@@ -73,13 +83,18 @@ def run(
         "warmup": warmup,
         "timeout": timeout,
         "name": name,
+        "device": device,
+        "precision": precision,
+        "profile": profile or None,
     }
     suite = model.suite(target, options)
 
     from modelrace.api import race_suite
+    from modelrace.report.profiles import print_profiles
     from modelrace.report.terminal import print_results
     from modelrace.report.verdict import shortfalls
     from modelrace.store.layout import Store
+    from modelrace.store.tables import read_table
 
     show = output.print_json if json else print_results
     opened = Store.at(store)
@@ -91,6 +106,8 @@ def run(
             show(error.unsaved_rows)
         raise
     show(rows)
+    if suite.profile and not json:
+        print_profiles(rows, read_table(opened, "profiles", rows[0]["run_id"]).to_pylist())
     output.note(f"Stored as run {rows[0]['run_id']} in {opened.root}")
     if reasons := shortfalls(rows, suite.engines or ()):
         output.note(f"Exit code 1: {'; '.join(reasons)}.")

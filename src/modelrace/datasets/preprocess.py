@@ -33,6 +33,7 @@ class Preprocessing:
     """The length that the tokenizer in PROCESSOR_FOLDER pads and cuts to."""
     token_inputs: Sequence[str] = ()
     tokens_by_name: bool = True
+    left_padded: bool = False
     white_masks: bool = False
     """Whether masks are black and white, so that 255 is class 1 and not a pixel to ignore."""
 
@@ -45,7 +46,8 @@ class Preprocessing:
         if self.function:
             return f"preprocessed by {Path(self.function).name}"
         if self.tokens:
-            return f"tokenised and padded to {self.tokens} tokens"
+            side = " on the left" if self.left_padded else ""
+            return f"tokenised and padded{side} to {self.tokens} tokens"
         if self.image_processor:
             return "preprocessed by the model's image processor"
         return str(self.image or "used as they are")
@@ -65,6 +67,8 @@ class Preprocessor:
             self._processor: Any = kind.from_pretrained(
                 folder / PROCESSOR_FOLDER, trust_remote_code=case.trust.trust_remote_code
             )
+            if plan.left_padded:
+                self._processor.padding_side = "left"
 
     @property
     def makes_tokens(self) -> bool:
@@ -146,6 +150,9 @@ class Preprocessor:
 
     def _token_inputs(self, encoded: Mapping[str, Any]) -> Any:
         length = self._plan.tokens
+        # From the mask, or left padding would shift every position.
+        positions = np.maximum(np.cumsum(encoded["attention_mask"]) - 1, 0)
+        encoded = {**encoded, "position_ids": positions}
         inputs = {
             name: np.asarray([*encoded[name], *[0] * (length or 0)][:length], np.int64)
             for name in self._plan.token_inputs

@@ -162,10 +162,10 @@ def sample_outputs(outputs: Arrays, row: int, batch: int) -> Arrays:
 class Scorer:
     """Reads and preprocesses each sample once, however many contestants answer it."""
 
-    def __init__(self, snapshot: Snapshot, tolerance: float) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         case, self._behaviour = snapshot.case, snapshot.behaviour
         assert case.data and snapshot.scored
-        self._expected_samples, self._tolerance = snapshot.scored.samples, tolerance
+        self._expected_samples = snapshot.scored.samples
         self._plan = ScoringPlan.read(snapshot.folder)
         self._code = UserCode(case, snapshot.folder / CODE_FILE)
         self._dataset = open_dataset(case.data, self._code)
@@ -200,7 +200,7 @@ class Scorer:
             )
         return inputs, self._read, self._current[0][0][0] if inputs else ""
 
-    def add(self, name: str, answers: list[Arrays]) -> None:
+    def add(self, name: str, answers: list[Arrays], tolerance: float) -> None:
         """A contestant's answers to the last batches. Eager's must come first."""
         eager = self._eager = self._eager or answers
         if name not in self._tallies:
@@ -211,7 +211,7 @@ class Scorer:
                 got, want = (sample_outputs(each, row, batch) for each in (outputs, expected))
                 parity = Parity()
                 if answers is not eager:
-                    parity = compare(want, got, self._tolerance, scales, f" on {where}")
+                    parity = compare(want, got, tolerance, scales, f" on {where}")
                 self._tallies[name].add(where, label, got, want, parity)
 
     def score(self, name: str) -> Score:

@@ -1,19 +1,25 @@
 """What an engine declares and does. Anyone may read a declaration; only children do the rest."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from modelrace.engines.profiles import Operator
+from modelrace.engines.settings import Setting
+from modelrace.models.greedy import Greedy, Step
 from modelrace.models.snapshot import Arrays, Snapshot
 from modelrace.runner.children import Runtime
+from modelrace.runner.side import SideEnvironment
 
 if TYPE_CHECKING:
     import torch
 
     from modelrace.models.adapter import Adapter
 
+PINS = Path(__file__).with_name("environments")
 GRAPH_FILE = "graph.txt"
 SUPPLIED = "supplied"
 """The export method of a user's own artifact."""
@@ -34,13 +40,14 @@ class Exported:
 class Source:
     """All that is needed to load a contestant."""
 
-    engine: str
+    setting: Setting
     snapshot: Snapshot
     artifact: Path
     threads: int
     compiled: Path | None = None
     supplied: bool = False
     """Whether the artifact is the user's own export, which runs as it is."""
+    profiling: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,9 @@ class Labels:
     device: str
     threads: int
     compute_precision: str | None
+    weight_dtype: str | None = None
+    weight_bytes: int | None = None
+    """These two are for an engine that converts the weights as it loads them."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,17 @@ class Loaded:
     """Gives the unit that is timed: one call on these inputs, with no work of ours inside it."""
     read: Callable[[Any], Arrays]
     """Copies the result of such a call into arrays."""
+    step: Step | None = None
+    """For a generator. `generating` makes the rest from it."""
+    profile: Callable[[Callable[[], Any], Path], list[Operator]] | None = None
+    """Runs a bound call a few times, and writes a Chrome trace."""
+    peak_device_bytes: Callable[[], int | None] | None = None
+
+
+def generating(labels: Labels, step: Step, source: Source) -> Loaded:
+    assert source.snapshot.generation
+    bind = functools.partial(Greedy, step, source.snapshot.generation.new_tokens)
+    return Loaded(labels, bind, lambda tokens: [tokens], step)
 
 
 class Engine(ABC):
@@ -68,14 +89,46 @@ class Engine(ABC):
     """The name of the task that runs `export`. None loads the snapshot itself."""
     export_imports: ClassVar[tuple[str, ...]] = ()
     """What `export` needs that is slow to import. A sweep then imports it only once."""
-    compiles: ClassVar[bool] = False
-    """Whether it has a step that depends on the host: `compile_key` and `compile`."""
     default: ClassVar[bool] = True
     """Whether it races without being named."""
     supplied_suffixes: ClassVar[tuple[str, ...]] = ()
     """The endings of users' own exports that it takes: `check_supplied` and `adopt`."""
-    options: ClassVar[Mapping[str, Any]] = {}
-    """The settings that shape its artifact or its speed."""
+    precisions: ClassVar[Mapping[str, tuple[str, ...]]] = {"cpu": ("fp32",)}
+    """For each kind of device that it runs on. The first is its default."""
+    stored_only: ClassVar[tuple[str, ...]] = ()
+    """16-bit precisions that any CPU can run, since only the weights are kept in them."""
+    variants: ClassVar[tuple[str, ...]] = ("",)
+    """Ways of running it, each of which is a contestant."""
+    generates: ClassVar[bool] = False
+    """Whether it takes a text generator: `export_generator`, and `Loaded.step`."""
+    environment: ClassVar[SideEnvironment | None] = None
+    """Where it runs, if that can't be beside modelrace."""
+    generator_exporter: ClassVar[SideEnvironment | None] = None
+    """Where `export_generator` runs, likewise."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The settings that shape its artifact or its speed."""
+        return {}
+
+    @property
+    def compiles(self) -> bool:
+        """Whether it has a step that depends on the host: `compile_key` and `compile`."""
+        return False
+
+    @property
+    def portable(self) -> bool:
+        """Whether `export` can run on a host that lacks the device."""
+        return True
+
+    def refusal(self, snapshot: Snapshot) -> str | None:
+        """Why it can't take this model, where that is known without trying."""
+        if snapshot.generation and not self.generates:
+            return f"modelrace doesn't generate text on {self.setting.engine}"
+        return None
 
     @abstractmethod
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
@@ -88,9 +141,16 @@ class Engine(ABC):
     def devices(self) -> list[str]:
         """The devices that the runtime can see."""
 
+    def has_precision(self) -> bool:
+        """Whether the setting's device, if it is not the CPU, has the setting's precision."""
+        return True
+
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
     ) -> Exported:
+        raise NotImplementedError
+
+    def export_generator(self, model: Any, snapshot: Snapshot, folder: Path) -> Exported:
         raise NotImplementedError
 
     def check_supplied(self, file: Path) -> list[Path]:

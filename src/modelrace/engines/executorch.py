@@ -4,13 +4,14 @@ import contextlib
 import functools
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source
-from modelrace.errors import BadInput, Unsupported
-from modelrace.models.snapshot import Snapshot
+from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source, generating
+from modelrace.errors import BadInput
+from modelrace.models.greedy import fixed_inputs, fixed_steps
+from modelrace.models.snapshot import EXAMPLE, Snapshot
 from modelrace.runner.children import Runtime
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class ExecuTorch(Engine):
         "executorch.devtools.backend_debug",
     )
     supplied_suffixes = (".pte",)
+    generates = True
     options = {"backend": "xnnpack"}  # noqa: RUF012
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
@@ -41,36 +43,31 @@ class ExecuTorch(Engine):
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
     ) -> Exported:
+        from modelrace.models.programs import export_program
+
+        return _lower(export_program(model, example), folder)
+
+    def export_generator(self, model: Any, snapshot: Snapshot, folder: Path) -> Exported:
+        """One method reads the prompt and makes each token, so its length is left open."""
         import torch
-        from torch._subclasses.fake_tensor import DataDependentOutputException
-        from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
+        from executorch.exir import ExecutorchBackendConfig
+        from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 
-        from modelrace.models.adapter import main_dtype
+        from modelrace.models.adapter import as_tensors
+        from modelrace.models.decoding import FixedCache
+        from modelrace.models.programs import export_program
 
-        if any(isinstance(part, torch.jit.ScriptModule) for part in model.modules()):
-            raise Unsupported(
-                "torch.export can't take a scripted or traced module; give the original"
-            )
-        try:
-            program = torch.export.export(model, example)
-        except (GuardOnDataDependentSymNode, DataDependentOutputException) as error:
-            raise Unsupported(
-                "torch.export can't follow a branch on the input's values; write it with torch.cond"
-            ) from error
-
-        from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-        from executorch.devtools.backend_debug import get_delegation_info
-        from executorch.exir import to_edge_transform_and_lower
-
-        weight_dtype = main_dtype(program.parameters())
-        edge = to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()])
-        counts = get_delegation_info(edge.exported_program().graph_module).delegation_by_operator
-        counts.pop("getitem", None)  # unpacks a tuple, and computes nothing
-        delegated = sum(count.delegated for count in counts.values())
-        total = delegated + sum(count.non_delegated for count in counts.values())
-        with (folder / _FILE).open("wb") as file:
-            edge.to_executorch().write_to_file(file)
-        return Exported([_FILE], weight_dtype, "torch.export", delegated / total if total else None)
+        step, (ids, mask) = FixedCache(model, snapshot), snapshot.inputs(EXAMPLE)
+        example = as_tensors(fixed_inputs(ids, mask, mask.cumsum(1) - 1, step.length))
+        shapes = None
+        if ids.shape[1] > 1:
+            new = torch.export.Dim("new", min=1, max=ids.shape[1])
+            shapes = ({1: new}, {2: new}, {1: new}, {0: new})
+        with torch.no_grad():
+            program = export_program(step, example, shapes)
+        # Or the cache would start as whatever was in memory, and a NaN there can't be masked.
+        zeroed = ExecutorchBackendConfig(passes=[InitializedMutableBufferPass(["cached_"])])
+        return _lower(program, folder, zeroed)
 
     def check_supplied(self, file: Path) -> list[Path]:
         with contextlib.suppress(OSError), file.open("rb") as opened:
@@ -98,6 +95,12 @@ class ExecuTorch(Engine):
             threads=portable_lib._threadpool_get_thread_count(),
             compute_precision=None if source.supplied else source.snapshot.compute_precision,
         )
+        if generation := source.snapshot.generation:
+            step = fixed_steps(
+                lambda inputs: np.asarray(method.execute(inputs, False)[-1]),
+                generation.total_tokens,
+            )
+            return generating(labels, step, source)
         return Loaded(
             labels,
             # Any other layout would be read as if it were contiguous.
@@ -112,3 +115,21 @@ class ExecuTorch(Engine):
 
         xnnpack = ExecuTorchRuntime.get().backend_registry.is_available("XnnpackBackend")
         return ["cpu"] if xnnpack else []
+
+
+def _lower(program: Any, folder: Path, config: Any = None) -> Exported:
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+    from executorch.devtools.backend_debug import get_delegation_info
+    from executorch.exir import to_edge_transform_and_lower
+
+    from modelrace.models.adapter import main_dtype
+
+    weight_dtype = main_dtype(program.parameters())
+    edge = to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()])
+    counts = get_delegation_info(edge.exported_program().graph_module).delegation_by_operator
+    counts.pop("getitem", None)  # unpacks a tuple, and computes nothing
+    delegated = sum(count.delegated for count in counts.values())
+    total = delegated + sum(count.non_delegated for count in counts.values())
+    with (folder / _FILE).open("wb") as file:
+        edge.to_executorch(config).write_to_file(file)
+    return Exported([_FILE], weight_dtype, "torch.export", delegated / total if total else None)

@@ -12,7 +12,8 @@ import numpy as np
 
 from modelrace.engines import registry
 from modelrace.engines.base import Exported, Source
-from modelrace.errors import BadInput, ModelraceError, Unsupported, one_line
+from modelrace.engines.settings import Setting, is_device
+from modelrace.errors import Absent, BadInput, ModelraceError, Unsupported, one_line
 from modelrace.models.snapshot import EXAMPLE, TIMED, Snapshot, read_arrays
 from modelrace.race.parity import compare
 
@@ -41,13 +42,18 @@ def refusal_is_unsupported(step: str) -> Iterator[None]:
         raise Unsupported(f"can't {step}: {one_line(error)}") from error
 
 
-def export(engine: str, snapshot: Snapshot, folder: Path) -> Exported:
+def export(engine: Setting, snapshot: Snapshot, folder: Path) -> Exported:
+    if snapshot.generation:
+        from modelrace.models.weights import restore
+
+        with refusal_is_unsupported("export"):
+            return registry.get(engine).export_generator(restore(snapshot), snapshot, folder)
     model, example = _adapted(snapshot)
     with refusal_is_unsupported("export"):
         return registry.get(engine).export(model, example, folder)
 
 
-def adopt(engine: str, snapshot: Snapshot, folder: Path, file: Path) -> Exported:
+def adopt(engine: Setting, snapshot: Snapshot, folder: Path, file: Path) -> Exported:
     """Take in a user's export. One with no branch in it froze any that the model has."""
     from modelrace.models.tracing import trace
 
@@ -72,14 +78,14 @@ def _adapted(snapshot: Snapshot) -> tuple["Adapter", tuple["torch.Tensor", ...]]
     return model, as_tensors(snapshot.inputs(EXAMPLE))
 
 
-def compile_key(engine: str, threads: int) -> dict[str, Any]:
+def compile_key(engine: Setting, threads: int) -> dict[str, Any]:
     return registry.get(engine).compile_key(threads)
 
 
 def compile_into(source: Source, folder: Path) -> float:
     """Compile, and keep what the compiled model answers, for `check_compiled`."""
     with refusal_is_unsupported("compile"):
-        loaded, compile_ms = registry.get(source.engine).compile(source, folder)
+        loaded, compile_ms = registry.get(source.setting).compile(source, folder)
         outputs = loaded.read(loaded.bind(source.snapshot.inputs(TIMED))())
     np.savez(folder / _SAMPLE_FILE, *outputs)
     return compile_ms
@@ -87,10 +93,18 @@ def compile_into(source: Source, folder: Path) -> float:
 
 def check_compiled(source: Source, folder: Path) -> None:
     """Raise unless a compiled artifact loads here and answers as it did when it was compiled."""
-    loaded = registry.get(source.engine).load(dataclasses.replace(source, compiled=folder))
+    loaded = registry.get(source.setting).load(dataclasses.replace(source, compiled=folder))
     outputs = loaded.read(loaded.bind(source.snapshot.inputs(TIMED))())
     compare(read_arrays(folder / _SAMPLE_FILE), outputs, _REIMPORT_TOLERANCE).require()
 
 
 def devices(engine: str) -> list[str]:
     return registry.get(engine).devices()
+
+
+def require_hardware(setting: Setting) -> None:
+    engine = registry.get(setting)
+    if not any(is_device(setting.device, found) for found in engine.devices()):
+        raise Absent(f"{engine.package} sees no {setting.device} device on this host")
+    if not engine.has_precision():
+        raise Absent(f"this host's {setting.device} device has no {setting.precision}")

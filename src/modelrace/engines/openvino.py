@@ -1,27 +1,30 @@
-"""OpenVINO: IR in true fp32 with static shapes, compiled once for each host."""
+"""OpenVINO: IR in the precision that was asked for, compiled once for each host."""
 
 import contextlib
+import dataclasses
 import functools
 import shutil
 import time
 import traceback
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source
+from modelrace.engines import openvino_counters, openvino_stateful
+from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source, generating
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.snapshot import Snapshot
 from modelrace.runner.children import Runtime
+from modelrace.runner.host import cpu_precisions
 
 if TYPE_CHECKING:
     import torch
 
     from modelrace.models.adapter import Adapter
 
-_DEVICE = "CPU"
 _IR = "model.xml"
 _WEIGHTS = "model.bin"
 _BLOB = "model.blob"
@@ -32,15 +35,31 @@ _TYPE_NAMES |= {"i8": "int8", "u8": "uint8", "i4": "int4", "u4": "uint4"}
 class OpenVino(Engine):
     package = "openvino"
     export_task = "convert-ov"
-    compiles = True
     supplied_suffixes = (".xml",)
-    options = {  # noqa: RUF012
-        "PERFORMANCE_HINT": "LATENCY",
-        # Left alone, it computes in bf16 on recent x86 and in f16 on Arm.
-        "INFERENCE_PRECISION_HINT": "f32",
-        # Otherwise it stops at the physical cores, and races with fewer threads than the rest.
-        "ENABLE_HYPER_THREADING": True,
+    precisions = {  # noqa: RUF012
+        "cpu": ("fp32", "bf16", "fp16"),
+        "gpu": ("fp32", "fp16"),
+        "npu": ("fp16",),
     }
+    stored_only = ("fp16",)
+    generates = True
+    generator_exporter = openvino_stateful.EXPORTER
+    compiles = True
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        kind, precision = self.setting.kind, self.setting.precision
+        if kind == "cpu" and precision in self.stored_only and precision not in cpu_precisions():
+            precision = "fp32"
+        # Left alone, it computes in bf16 on recent x86 and in f16 on Arm and GPUs.
+        hint = precision.replace("fp", "f")
+        options: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": hint}
+        if kind == "cpu":
+            # Otherwise it stops at the physical cores, and races with fewer threads than the rest.
+            options["ENABLE_HYPER_THREADING"] = True
+        if kind != "npu":
+            options["KV_CACHE_PRECISION"] = hint  # or it is kept in 8 bits
+        return options
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
         return Runtime(("openvino",))
@@ -76,10 +95,10 @@ class OpenVino(Engine):
                 traceback.print_exc()
         if converted is None:
             converted = convert(traced)
-        # OpenVINO rounds weights to fp16 unless told not to.
-        ov.save_model(converted, folder / _IR, compress_to_fp16=False)
-        weight_dtype = _weight_dtype(ov.Core().read_model(folder / _IR))
-        return Exported([_IR, _WEIGHTS], weight_dtype, method, frozen_at=frozen_at)
+        return dataclasses.replace(self._save(converted, method, folder), frozen_at=frozen_at)
+
+    def export_generator(self, model: Any, snapshot: Snapshot, folder: Path) -> Exported:
+        return self._save(openvino_stateful.convert(model), "optimum-intel", folder)
 
     def check_supplied(self, file: Path) -> list[Path]:
         with contextlib.suppress(OSError), file.open("rb") as opened:
@@ -110,7 +129,7 @@ class OpenVino(Engine):
 
         return {
             "build": ov.get_version(),
-            "device": [_DEVICE, ov.Core().get_property(_DEVICE, "FULL_DEVICE_NAME")],
+            "device": [self._device, ov.Core().get_property(self._device, "FULL_DEVICE_NAME")],
             "settings": self._settings(threads),
         }
 
@@ -118,9 +137,9 @@ class OpenVino(Engine):
         import openvino as ov
 
         started = time.perf_counter()
-        settings = self._settings(source.threads)
-        compiled = ov.Core().compile_model(source.artifact / _IR, _DEVICE, settings)
-        loaded = _loaded(compiled, source)
+        core, settings = ov.Core(), self._settings(source.threads)
+        compiled = core.compile_model(source.artifact / _IR, self._device, settings)
+        loaded = self._loaded(core, compiled, source)
         compile_ms = (time.perf_counter() - started) * 1e3
         # Only ever from a compiled model: exporting an imported one gives a blob that won't import.
         (folder / _BLOB).write_bytes(compiled.export_model().getbuffer())
@@ -129,18 +148,64 @@ class OpenVino(Engine):
     def load(self, source: Source) -> Loaded:
         import openvino as ov
 
+        core, settings = ov.Core(), self._settings(source.threads)
+        if source.profiling:
+            settings["PERF_COUNT"] = True
+            compiled = core.compile_model(source.artifact / _IR, self._device, settings)
+            return self._loaded(core, compiled, source)
         assert source.compiled is not None
         blob = ov.Tensor(np.memmap(source.compiled / _BLOB, np.uint8, "c"), shared_memory=True)
-        compiled = ov.Core().import_model(blob, _DEVICE, self._settings(source.threads))
-        return _loaded(compiled, source, blob)
+        return self._loaded(core, core.import_model(blob, self._device, settings), source, blob)
 
     def devices(self) -> list[str]:
         import openvino as ov
 
         return [device.lower() for device in ov.Core().available_devices]
 
+    @property
+    def _device(self) -> str:
+        return self.setting.device.upper().replace(":", ".")
+
     def _settings(self, threads: int) -> dict[str, Any]:
-        return {**self.options, "INFERENCE_NUM_THREADS": threads}
+        on_cpu = {"INFERENCE_NUM_THREADS": threads} if self.setting.kind == "cpu" else {}
+        return {**self.options, **on_cpu}
+
+    def _save(self, model: Any, method: str, folder: Path) -> Exported:
+        import openvino as ov
+
+        # OpenVINO rounds weights to fp16 unless told not to.
+        ov.save_model(model, folder / _IR, compress_to_fp16=self.setting.precision == "fp16")
+        return Exported([_IR, _WEIGHTS], _weight_dtype(ov.Core().read_model(folder / _IR)), method)
+
+    def _loaded(self, core: Any, compiled: Any, source: Source, blob: object = None) -> Loaded:
+        request, on_cpu = compiled.create_infer_request(), self.setting.kind == "cpu"
+        # An imported model reads its weights from the mapped blob, and doesn't keep it alive.
+        request.mapped_blob = blob
+        devices = compiled.get_property("EXECUTION_DEVICES")
+        device = (devices if isinstance(devices, str) else ",".join(devices)).lower()
+        device = device if ":" in self.setting.device else device.removesuffix(".0")
+        labels = Labels(
+            device=device.replace(".", ":"),
+            threads=compiled.get_property("INFERENCE_NUM_THREADS") if on_cpu else source.threads,
+            compute_precision=_type_name(compiled.get_property("INFERENCE_PRECISION_HINT")),
+        )
+        if generation := source.snapshot.generation:
+            loaded = generating(labels, openvino_stateful.steps(request), source)
+        else:
+            order = _order(compiled.inputs if source.supplied else [], source.snapshot)
+            loaded = Loaded(
+                labels,
+                bind=lambda inputs: functools.partial(
+                    request.infer, [inputs[i] for i in order], share_inputs=True, share_outputs=True
+                ),
+                read=lambda outputs: [np.array(output) for output in outputs.to_tuple()],
+            )
+        requests = generation.new_tokens if generation else 1
+        return dataclasses.replace(
+            loaded,
+            profile=functools.partial(openvino_counters.profile, request, on_cpu, requests),
+            peak_device_bytes=functools.partial(openvino_counters.device_bytes, core, self._device),
+        )
 
 
 def _order(ports: list[Any], snapshot: Snapshot) -> list[int]:
@@ -148,25 +213,6 @@ def _order(ports: list[Any], snapshot: Snapshot) -> list[int]:
     names = snapshot.behaviour.call.names
     order = [i for port in ports for i, name in enumerate(names) if name in port.get_names()]
     return order if sorted(order) == [*range(len(names))] else [*range(len(names))]
-
-
-def _loaded(compiled: Any, source: Source, blob: object = None) -> Loaded:
-    order = _order(compiled.inputs if source.supplied else [], source.snapshot)
-    request = compiled.create_infer_request()
-    # An imported model reads its weights from the mapped blob, and doesn't keep it alive itself.
-    request.mapped_blob = blob
-    labels = Labels(
-        device=",".join(compiled.get_property("EXECUTION_DEVICES")).lower(),
-        threads=compiled.get_property("INFERENCE_NUM_THREADS"),
-        compute_precision=_type_name(compiled.get_property("INFERENCE_PRECISION_HINT")),
-    )
-    return Loaded(
-        labels,
-        bind=lambda inputs: functools.partial(
-            request.infer, [inputs[i] for i in order], share_inputs=True, share_outputs=True
-        ),
-        read=lambda outputs: [np.array(output) for output in outputs.to_tuple()],
-    )
 
 
 def _weight_dtype(model: Any) -> str | None:

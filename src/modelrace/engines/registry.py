@@ -6,14 +6,18 @@ import pkgutil
 from pathlib import Path
 
 from modelrace.engines.base import Engine
+from modelrace.engines.settings import CONTROL, Setting
 from modelrace.errors import BadInput, ModelraceError, one_line
 
-CONTROL = "eager"
 _BUILT_IN = {
     CONTROL: "modelrace.engines.eager:Eager",
     "torchscript": "modelrace.engines.torchscript:TorchScript",
     "executorch": "modelrace.engines.executorch:ExecuTorch",
     "openvino": "modelrace.engines.openvino:OpenVino",
+    "onnxruntime": "modelrace.engines.onnxruntime:OnnxRuntime",
+    "inductor": "modelrace.engines.inductor:Inductor",
+    "ipex": "modelrace.engines.ipex:Ipex",
+    "ipex-llm": "modelrace.engines.ipex_llm:IpexLlm",
 }
 
 
@@ -33,9 +37,11 @@ def taking(file: Path) -> str:
     return suffixes[file.suffix.lower()]
 
 
-def get(name: str) -> Engine:
+def get(which: str | Setting) -> Engine:
+    setting = Setting(which) if isinstance(which, str) else which
+    name = setting.engine
     try:
-        engine: Engine = pkgutil.resolve_name(_classes()[name])()
+        engine: Engine = pkgutil.resolve_name(_classes()[name])(setting)
     except Exception as error:
         raise ModelraceError(f"Can't load the engine {name}: {one_line(error)}") from error
     return engine

@@ -1,44 +1,150 @@
 """Running a torch module under inference mode, for the engines that are one."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from modelrace.engines.base import Labels, Loaded, Source
-from modelrace.models.adapter import as_tensors, output_arrays
+from modelrace.engines.base import Labels, Loaded, Source, generating
+from modelrace.engines.profiles import Operator
+from modelrace.engines.settings import Setting
+from modelrace.models.adapter import as_tensors, main_dtype, named_outputs, output_arrays
 from modelrace.models.calls import Call
+from modelrace.models.decoding import growing_cache
+from modelrace.models.greedy import Step
 from modelrace.models.snapshot import Arrays
+from modelrace.models.weights import distinct_state
+
+HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 _for_the_life_of_the_process = contextlib.ExitStack()
 
 
-def loaded(module: Callable[..., Any], source: Source, device: str, call: Call | None) -> Loaded:
-    """Without a `call`, the module takes its inputs as one flat row."""
+def placed(model: torch.nn.Module, setting: Setting) -> torch.nn.Module:
+    """The model on the setting's device, and in its precision if that is a 16-bit float."""
+    if setting.is_plain:
+        return model
+    take_device(setting)
+    # Rounded to 16 bits, rotary frequencies put far tokens at the wrong positions.
+    rotary = [(m, m.inv_freq) for m in model.modules() if "inv_freq" in m._buffers]
+    model.to(setting.device, HALVES.get(setting.precision))
+    for module, frequencies in rotary:
+        module.inv_freq = frequencies.to(setting.device)
+    return model
+
+
+def take_device(setting: Setting) -> None:
+    if ":" in setting.device:
+        torch.get_device_module(setting.kind).set_device(setting.device)
+    if setting.kind == "cuda":
+        # Left alone, fp32 convolutions run in TF32, which has 10 bits of mantissa.
+        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cuda.matmul.allow_tf32 = False
+
+
+def moved(tensors: Sequence[torch.Tensor], setting: Setting) -> list[torch.Tensor]:
+    half = HALVES.get(setting.precision)
+    return [t.to(setting.device, half if t.is_floating_point() else None) for t in tensors]
+
+
+def labels_of(module: torch.nn.Module, source: Source) -> Labels:
+    """Read before the module is frozen or packed, which hides its weights."""
     torch.set_num_threads(source.threads)
+    setting, weights = source.setting, list(module.parameters())
+    # A model with no weights computes where its inputs are put, and in their type.
+    samples = weights or moved([torch.zeros(1)], setting)
+    device = str(samples[0].device) if ":" in setting.device else samples[0].device.type
+    labels = Labels(device, torch.get_num_threads(), source.snapshot.compute_precision)
+    if source.supplied:
+        return dataclasses.replace(labels, compute_precision=None)
+    if setting.precision == "fp32":
+        return labels
+    state = distinct_state(module).values()
+    return dataclasses.replace(
+        labels,
+        compute_precision=main_dtype(samples),
+        weight_dtype=main_dtype(weights),
+        weight_bytes=sum(tensor.numel() * tensor.element_size() for tensor in state),
+    )
+
+
+def loaded(
+    module: Any, source: Source, labels: Labels, call: Call | None, step: Step | None = None
+) -> Loaded:
+    """Without a `call`, the module takes its inputs as one flat row.
+
+    A generator runs with a cache that grows, unless it is given another `step`.
+    """
+    setting = source.setting
     # Entered once: entering it in each call would add microseconds that aren't the model's.
     _for_the_life_of_the_process.enter_context(torch.inference_mode())
-
-    def bound(tensors: Sequence[torch.Tensor]) -> Callable[[], Any]:
-        return call.bind(module, tensors) if call else functools.partial(module, *tensors)
-
-    def bind(inputs: Arrays) -> Callable[[], Any]:
-        tensors = as_tensors(inputs)
-        if source.snapshot.behaviour.mutates_inputs:
-            return lambda: bound([tensor.clone() for tensor in tensors])()
-        return bound(tensors)
-
-    precision = None if source.supplied else source.snapshot.compute_precision
-    return Loaded(Labels(device, torch.get_num_threads(), precision), bind, output_arrays)
-
-
-def device_of(module: torch.nn.Module) -> str:
-    return next((tensor.device.type for tensor in module.parameters()), "cpu")
+    _synchronise(setting)
+    if source.snapshot.generation:
+        ready = generating(labels, step or growing_cache(module, setting.device), source)
+    else:
+        ready = Loaded(labels, functools.partial(_bind, module, source, call), output_arrays)
+    return dataclasses.replace(
+        ready,
+        profile=functools.partial(_profile, setting.kind),
+        peak_device_bytes=functools.partial(_peak_device_bytes, setting),
+    )
 
 
 def devices() -> list[str]:
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     count = torch.accelerator.device_count() if accelerator else 0
     return ["cpu", *(f"{accelerator}:{index}" for index in range(count))]
+
+
+def has_precision(setting: Setting) -> bool:
+    if setting.precision != "bf16" or setting.kind not in ("cuda", "xpu"):
+        return True
+    take_device(setting)
+    return bool(torch.get_device_module(setting.kind).is_bf16_supported(including_emulation=False))
+
+
+def _bind(module: Any, source: Source, call: Call | None, inputs: Arrays) -> Callable[[], Any]:
+    setting, tensors = source.setting, as_tensors(inputs)
+    mutates = source.snapshot.behaviour.mutates_inputs
+
+    def bound(given: Sequence[torch.Tensor]) -> Callable[[], Any]:
+        return call.bind(module, given) if call else functools.partial(module, *given)
+
+    def fresh() -> Sequence[torch.Tensor]:
+        return [tensor.clone() for tensor in tensors] if mutates else tensors
+
+    def round_trip() -> list[torch.Tensor]:
+        """From the host's memory and back to it, as the other runtimes are timed."""
+        result = bound(moved(fresh(), setting))()
+        outputs = [tensor.cpu() for _, tensor in named_outputs(result)]
+        _synchronise(setting)
+        return outputs
+
+    if setting.kind != "cpu":
+        return round_trip
+    if setting.precision in HALVES:
+        return lambda: bound(moved(fresh(), setting))()
+    return (lambda: bound(fresh())()) if mutates else bound(tensors)
+
+
+def _synchronise(setting: Setting) -> None:
+    if setting.kind != "cpu":
+        torch.get_device_module(setting.kind).synchronize()
+
+
+def _peak_device_bytes(setting: Setting) -> int | None:
+    if setting.kind == "cpu":
+        return None
+    if setting.kind == "mps":
+        return torch.mps.driver_allocated_memory()  # it keeps no peak, and frees nothing unasked
+    return int(torch.get_device_module(setting.kind).max_memory_allocated())
+
+
+def _profile(kind: str, call: Callable[[], object], trace: Path) -> list[Operator]:
+    from modelrace.engines.torch_profile import profile
+
+    return profile(kind, call, trace)

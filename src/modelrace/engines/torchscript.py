@@ -8,7 +8,8 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modelrace.engines.base import GRAPH_FILE, SUPPLIED, Engine, Exported, Loaded, Source
+from modelrace.engines.base import GRAPH_FILE, SUPPLIED, Exported, Loaded, Source
+from modelrace.engines.torch_engine import TorchEngine
 from modelrace.errors import BadInput
 from modelrace.models.calls import Call, Slot
 from modelrace.models.snapshot import Snapshot
@@ -22,11 +23,14 @@ if TYPE_CHECKING:
 _FILE = "model.pt"
 
 
-class TorchScript(Engine):
-    package = "torch"
+class TorchScript(TorchEngine):
     export_task = "script"
     supplied_suffixes = (".pt", ".pth", ".ts", ".torchscript")
     options = {"optimize_for_inference": True}  # noqa: RUF012
+
+    @property
+    def portable(self) -> bool:
+        return self.setting.is_plain  # a trace holds the device that it was made on
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
         # torchvision registers operators, such as nms, that a saved graph may call.
@@ -38,8 +42,12 @@ class TorchScript(Engine):
     ) -> Exported:
         import torch
 
+        from modelrace.engines import torch_module
         from modelrace.models.adapter import main_dtype, output_arrays
         from modelrace.models.tracing import trace
+
+        torch_module.placed(model, self.setting)
+        example = tuple(torch_module.moved(example, self.setting))
 
         def save_and_reload(module: torch.jit.ScriptModule) -> tuple[str | None, int]:
             torch.jit.save(module, folder / _FILE)
@@ -90,20 +98,14 @@ class TorchScript(Engine):
 
         from modelrace.engines import torch_module
 
-        module = torch.jit.load(source.artifact / _FILE, "cpu").eval()
-        device, call = (
-            torch_module.device_of(module),
-            _call_of(module, source.snapshot.behaviour.call),
-        )
+        torch_module.take_device(self.setting)
+        module = torch.jit.load(source.artifact / _FILE, self.setting.device).eval()
+        labels = dataclasses.replace(torch_module.labels_of(module, source), weight_bytes=None)
+        call = _call_of(module, source.snapshot.behaviour.call)
         if not source.supplied:
             # Done at load, since an optimised module holds oneDNN weights that can't be reloaded.
             module = torch.jit.optimize_for_inference(module)
-        return torch_module.loaded(module, source, device, call)
-
-    def devices(self) -> list[str]:
-        from modelrace.engines import torch_module
-
-        return torch_module.devices()
+        return torch_module.loaded(module, source, labels, call)
 
 
 def _call_of(module: Any, call: Call | None) -> Call | None:

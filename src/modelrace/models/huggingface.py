@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from modelrace.errors import BadInput, ChildFailed, one_line, unknown_name
 from modelrace.models.built import UNTRAINED_HEAD, Built, downloading
 from modelrace.models.user_code import UserCode
-from modelrace.suite.cases import Case
+from modelrace.suite.cases import GENERATION, Case, check_generation
 
 if TYPE_CHECKING:
     from modelrace.datasets.images import ImageSteps
@@ -19,13 +19,15 @@ _CLASSES = {
     "text-classification": "AutoModelForSequenceClassification",
     "image-classification": "AutoModelForImageClassification",
     "feature-extraction": "AutoModel",
+    GENERATION: "AutoModelForCausalLM",
 }
 _TASKS_BY_ENDING = {
     "ForSequenceClassification": "text-classification",
     "ForImageClassification": "image-classification",
     "ForMaskedLM": "feature-extraction",
     "ForPreTraining": "feature-extraction",
-    "LMHeadModel": None,
+    "ForCausalLM": GENERATION,
+    "LMHeadModel": GENERATION,
     "Model": "feature-extraction",
 }
 _CONFIG_FILE = "config.json"
@@ -39,6 +41,8 @@ def locate(case: Case, code: UserCode, snapshot: Path | None) -> Callable[[bool]
         code.watch()
     config = _saved_config(snapshot, case) if snapshot else _config(case)
     task = case.task or _task_of(config, case)
+    if task == GENERATION:
+        check_generation(case)
     auto = getattr(transformers, _CLASSES[task])
 
     def make(fetch: bool) -> Built:
@@ -74,6 +78,12 @@ def locate(case: Case, code: UserCode, snapshot: Path | None) -> Callable[[bool]
 def save_config(model: Any, folder: Path) -> None:
     """All that later children need besides the weights, so that they never ask the Hub."""
     model.config.to_json_file(folder / _CONFIG_FILE, use_diff=False)
+
+
+def is_decoder(model: Any) -> bool:
+    """Whether each token sees only those before it, so that padding belongs on the left."""
+    both = getattr(getattr(model, "config", None), "is_encoder_decoder", False)
+    return not both and any(getattr(part, "is_causal", False) is True for part in model.modules())
 
 
 def class_names(model: Any) -> list[list[str]]:
@@ -159,7 +169,13 @@ def _saved_config(snapshot: Path, case: Case) -> Any:
     if case.trust.trust_remote_code and settings.get("auto_map"):
         kind = type(_config(case))  # its code is where it was
     else:
+        if settings["model_type"] not in transformers.CONFIG_MAPPING:
+            version = transformers.__version__
+            raise BadInput(f"transformers {version} has no model of type {settings['model_type']}")
         kind = transformers.CONFIG_MAPPING[settings["model_type"]]
+    if transformers.__version__.startswith("4.") and (rope := settings.get("rope_parameters")):
+        # Under its new name it would be ignored, in favour of the default.
+        settings["rope_theta"] = rope.get("rope_theta")
     config = kind.from_dict(settings)
     config.name_or_path = case.target.name
     return config
@@ -168,7 +184,10 @@ def _saved_config(snapshot: Path, case: Case) -> Any:
 def _task_of(config: Any, case: Case) -> str:
     architecture = (config.architectures or ["Model"])[0]
     endings = (task for ending, task in _TASKS_BY_ENDING.items() if architecture.endswith(ending))
-    if task := next(endings, None):
+    task = GENERATION if case.wants_generation else next(endings, None)
+    if task == GENERATION and "num_labels" in case.args:
+        return "text-classification"
+    if task:
         return task
     raise BadInput(
         f"{case.target.label} is a {architecture}. Choose what to race it as, with --task "

@@ -11,7 +11,7 @@ from torch import nn
 
 from modelrace.models.adapter import as_tensors, main_dtype
 from modelrace.models.costs import count_costs, hooked
-from modelrace.models.probes import run_probes
+from modelrace.models.prepare import observe
 from modelrace.models.resolve import resolve
 from modelrace.models.snapshot import TIMED, Inspection
 from modelrace.race.timing import time_calls, warm_up
@@ -28,9 +28,9 @@ class Inspector:
         self._case = case
         with tempfile.TemporaryDirectory() as folder:
             resolved = resolve(case, Path(folder))
+            torch.set_num_threads(threads)
+            probes, self._behaviour, _ = observe(resolved, Path(folder))
         self._built = resolved.built
-        torch.set_num_threads(threads)
-        probes, self._behaviour = run_probes(self._built.model, case, resolved.examples)
         self._call = self._behaviour.call
         self._inputs = probes[TIMED].inputs
 

@@ -13,6 +13,7 @@ from modelrace.models.costs import count_costs
 from modelrace.models.fallbacks import find_fallback
 from modelrace.models.fingerprint import settings_digest
 from modelrace.models.probes import Probe, run_probes
+from modelrace.models.prompts import run_prompts
 from modelrace.models.resolve import Resolved, resolve
 from modelrace.models.snapshot import (
     CODE_FILE,
@@ -21,6 +22,7 @@ from modelrace.models.snapshot import (
     TIMED,
     WEIGHTS_FILE,
     Behaviour,
+    Generation,
     Scored,
     Snapshot,
     write_probe,
@@ -38,7 +40,7 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
     case, built, code = resolved.case, resolved.built, resolved.code
     model = built.model
     torch.set_num_threads(threads)
-    probes, behaviour = run_probes(model, case, resolved.examples)
+    probes, behaviour, generation = observe(resolved, folder)
     scored = _plan_scoring(resolved, behaviour, probes[TIMED], folder)
     example, call = probes[EXAMPLE].inputs, behaviour.call
     modules, compute_precision = count_costs(model, as_tensors(example), call)
@@ -76,7 +78,15 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
         fallback_at=fallback_at,
         total=modules[0],
         scored=scored,
+        generation=generation,
     )
+
+
+def observe(resolved: Resolved, folder: Path) -> tuple[list[Probe], Behaviour, Generation | None]:
+    """Run eager on the inputs that contestants will be checked on."""
+    if resolved.examples is None:
+        return run_prompts(resolved.built, resolved.case, folder)
+    return *run_probes(resolved.built.model, resolved.case, resolved.examples), None
 
 
 def _imports(resolved: Resolved) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ from modelrace.models.calls import parameters_of
 from modelrace.models.checkpoints import read_checkpoint
 from modelrace.models.matching import load_into
 from modelrace.models.user_code import UserCode
-from modelrace.suite.cases import Case, InputShape
+from modelrace.suite.cases import GENERATION, Case, InputShape
 
 _DEFAULT_TOKENS = 128
 _TOKEN_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
@@ -40,7 +40,8 @@ class Resolved:
     survey: Survey | None
     preprocessing: Preprocessing
     preprocessor: Preprocessor
-    examples: examples.Examples
+    examples: examples.Examples | None
+    """None for a generator, which has prompts."""
 
 
 def resolve(case: Case, folder: Path) -> Resolved:
@@ -52,6 +53,9 @@ def resolve(case: Case, folder: Path) -> Resolved:
     for_data = set(sys.modules) - before
     case, built = load_model(case, code)
     imported = set(sys.modules) - for_data
+    if built.task == GENERATION:
+        plain = Preprocessor(Preprocessing(), folder, case, code)
+        return Resolved(case, built, code, imported, None, Preprocessing(), plain, None)
     plan = plan_preprocessing(case, built, survey, folder)
     if survey and survey.mask_values == {0, 255}:
         plan = dataclasses.replace(plan, white_masks=True)
@@ -183,7 +187,10 @@ def _plan_tokens(case: Case, built: Built, tokenizer: Any, folder: Path) -> Prep
     if "input_ids" in names:
         made = ("input_ids", "attention_mask", *tokenizer.model_input_names)
         inputs = [name for name in _TOKEN_INPUTS if name in names and name in made]
-        return Preprocessing(tokens=length, token_inputs=inputs)
+        decoder = huggingface.is_decoder(built.model)
+        if decoder and "position_ids" in names:
+            inputs.append("position_ids")
+        return Preprocessing(tokens=length, token_inputs=inputs, left_padded=decoder)
     required = [
         p for p in parameters if p.default is inspect.Parameter.empty and p.kind < p.VAR_POSITIONAL
     ]

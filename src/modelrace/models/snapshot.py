@@ -97,6 +97,20 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Generation:
+    """Its counts are for each row of the batch."""
+
+    prompt_tokens: int
+    new_tokens: int
+    text: str = ""
+    """What eager makes of the first row."""
+
+    @property
+    def total_tokens(self) -> int:
+        return self.prompt_tokens + self.new_tokens
+
+
+@dataclass(frozen=True)
 class Snapshot:
     folder: Path
     case: Case
@@ -120,6 +134,7 @@ class Snapshot:
     """Where the model catches an error that depends on its input's values."""
     total: ModuleCost
     scored: Scored | None
+    generation: Generation | None
 
     @property
     def uses_torchvision_ops(self) -> bool:

@@ -21,11 +21,13 @@ class Plan:
     """Seconds of timing for each contestant."""
     runs: int | None = None
     warmup: int | None = None
+    slowest_call_s: float = 0.0
 
     @property
     def processes(self) -> int:
-        """Fresh processes for each contestant. A short race gets fewer, to save on start-ups."""
-        affordable = self.runs // 4 if self.runs else int(self.budget_s / 0.4)
+        """Fresh processes for each contestant. Few calls get fewer, to save on start-ups."""
+        each_s = max(0.4, _MIN_ROUNDS * self.slowest_call_s)
+        affordable = self.runs // 4 if self.runs else int(self.budget_s / each_s)
         return max(MIN_PROCESSES, min(_PROCESSES, affordable))
 
     def turn_s(self, slowest_ms: float) -> float:

@@ -16,6 +16,16 @@ class Verified:
     inputs: int
     labels: Labels
     peak_rss_bytes: int
+    call_ms: float
+    """Roughly, for planning the race."""
+    tokens: list[int] | None = None
+    """What a generator made of the first row of the timed prompt."""
+
+
+@dataclass(frozen=True)
+class Peaks:
+    rss_bytes: int
+    device_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ class Entrant:
     runtime: Runtime
     log: Path
     memory_bytes: int
+    tolerance: float
 
 
 @dataclass(frozen=True)
@@ -61,13 +72,14 @@ class Turn:
     load: Load
     disturbed: bool = False
     kept: bool = True
+    first_token_ms: tuple[float, ...] = ()
 
 
 @dataclass
 class RaceRecord:
     turns: list[Turn] = field(default_factory=list)
     starts: dict[str, list[Started]] = field(default_factory=dict)
-    peak_rss_bytes: dict[str, list[int]] = field(default_factory=dict)
+    peaks: dict[str, list[Peaks]] = field(default_factory=dict)
     errors: dict[str, ModelraceError] = field(default_factory=dict)
     heats: int = 1
 

@@ -31,7 +31,9 @@ def warm_up(call: Callable[[], object], calls: int | None) -> list[float]:
     samples: list[float] = []
     best_ms, steady = float("inf"), 0
     while steady < 2 and time.monotonic() < deadline:
-        window = time_calls(call, 2, _WINDOW_S)
+        window = time_calls(call, 1, _WINDOW_S)
+        if len(window) == 1 and time.monotonic() + window[0] / 1e3 < deadline:
+            window += time_calls(call)
         median_ms = statistics.median(window)
         steady = 0 if median_ms < best_ms * _STILL_IMPROVING else steady + 1
         best_ms = min(best_ms, median_ms)

@@ -17,9 +17,7 @@ from modelrace.runner.host import available_memory_bytes
 from modelrace.runner.linux import allowed_cpus, throttle_files
 
 
-def run_race(
-    entrants: Sequence[Entrant], control: str, plan: Plan, tolerance: float, timeout_s: float
-) -> RaceRecord:
+def run_race(entrants: Sequence[Entrant], control: str, plan: Plan, timeout_s: float) -> RaceRecord:
     """Race one fresh process of each entrant against the others, `plan.processes` times over.
 
     The caller holds the host's timing lock.
@@ -28,7 +26,7 @@ def run_race(
     groups = heats(needs, control, available_memory_bytes())
     if len(groups) > 1:
         progress.info("memory is short, so the race runs in %d heats", len(groups))
-    race = _Race(plan, tolerance, timeout_s, entrants)
+    race = _Race(plan, timeout_s, entrants)
     race.record.heats = len(groups)
     for process in range(plan.processes):
         progress.info("benchmark: process %d of %d", process + 1, plan.processes)
@@ -38,12 +36,9 @@ def run_race(
 
 
 class _Race:
-    def __init__(
-        self, plan: Plan, tolerance: float, timeout_s: float, entrants: Sequence[Entrant]
-    ) -> None:
+    def __init__(self, plan: Plan, timeout_s: float, entrants: Sequence[Entrant]) -> None:
         self.record = RaceRecord()
         self._plan = plan
-        self._tolerance = tolerance
         self._timeout_s = timeout_s
         self._patience_s = plan.patience_s(len(entrants))
         self._spare_cores = len(allowed_cpus()) - max(e.source.threads for e in entrants)
@@ -61,13 +56,13 @@ class _Race:
             for name, child in list(self._live.items()):
                 with self._out_on_error(name):
                     child.resume()
-                    self.record.peak_rss_bytes.setdefault(name, []).append(child.call(".finish"))
+                    self.record.peaks.setdefault(name, []).append(child.call(".finish"))
                     self._live.pop(name).close()
 
     def _start(self, entrant: Entrant, children: contextlib.ExitStack) -> None:
         child = children.enter_context(Child(entrant.runtime, entrant.log, self._timeout_s))
         self._live[entrant.id] = child
-        child.hold("modelrace.race.contestant:Contestant", entrant.source, self._tolerance)
+        child.hold("modelrace.race.contestant:Contestant", entrant.source, entrant.tolerance)
         started = child.call(".start", self._plan.warmup)
         child.pause()
         self.record.starts.setdefault(entrant.id, []).append(started)
@@ -107,9 +102,10 @@ class _Race:
             with self._out_on_error(name):
                 meter = LoadMeter(self._throttle_files)
                 child.resume()
-                latencies_ms, cpu_s = child.call(".take_turn", calls, seconds)
+                latencies_ms, firsts_ms, cpu_s = child.call(".take_turn", calls, seconds)
                 child.pause()
-                turns.append(Turn(name, process, number, tuple(latencies_ms), meter.stop(cpu_s)))
+                turn = Turn(name, process, number, tuple(latencies_ms), meter.stop(cpu_s))
+                turns.append(replace(turn, first_token_ms=tuple(firsts_ms)))
         return turns
 
     @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 from modelrace.engines import registry
@@ -34,10 +35,16 @@ def _row(kind: str, name: str, status: str, detail: str) -> Row:
 def _engine(name: str, environment: Environment) -> Row:
     try:
         engine = registry.get(name)
+        runtime = engine.runtime(None)
+        if side := engine.environment:
+            if (python := side.built_python()) is None:
+                detail = f"its environment is built on first use: up to {side.size_gb:g} GB"
+                return _row("engine", name, "skipped", detail)
+            environment, runtime = Environment.of(python), replace(runtime, python=python)
         version = environment.version_of(engine.package)
         if version is None:
             return _row("engine", name, "skipped", f"{engine.package} is not installed")
-        with Child(engine.runtime(None), Path(os.devnull), _TIMEOUT_S) as child:
+        with Child(runtime, Path(os.devnull), _TIMEOUT_S) as child:
             devices = child.call("modelrace.engines.jobs:devices", name)
     except ModelraceError as error:
         return _row("engine", name, "failed", str(error))
@@ -49,8 +56,9 @@ def _host() -> list[Row]:
     quota = linux.cpu_quota()
     limits = f"affinity {len(linux.allowed_cpus())}, quota {f'{quota:g}' if quota else 'none'}"
     cores = units.plural(host.available_cores(), "core")
+    precisions = ", ".join(["fp32", *sorted(host.cpu_precisions())])
     return [
-        _row("device", "cpu", "ok", f"{host.cpu_model()}, {cores} to use ({limits})"),
+        _row("device", "cpu", "ok", f"{host.cpu_model()}, {cores} to use ({limits}), {precisions}"),
         _row("device", "memory", "ok", f"{units.size(host.available_memory_bytes())} available"),
     ]
 

@@ -8,13 +8,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from modelrace.engines.settings import PRECISIONS
 from modelrace.report import units
+from modelrace.report.details import details
 from modelrace.report.verdict import races, verdict
 from modelrace.store.tables import Row
 
 _STYLES = {"ok": "green", "mismatch": "red", "failed": "red"}
-_METHODS = {"script": "scripted", "trace": "traced", "supplied": "your own export"}
 _METRICS = {"top1": "top-1", "mae": "MAE", "miou": "mIoU"}
+_RATES = {
+    "text-classification": {"classified/s": "throughput_per_s"},
+    "image-classification": {"classified/s": "throughput_per_s"},
+    "text-generation": {"TTFT ms": "ttft_ms", "TPOT ms": "tpot_ms", "tokens/s": "tokens_per_s"},
+}
 WEIGHTS_WARNINGS = {"random": " (random weights)", "untrained head": " (untrained head)"}
 
 
@@ -47,7 +53,7 @@ def describe_cost(row: Row) -> str:
 def print_results(rows: Sequence[Row]) -> None:
     out = console()
     for race in races(rows):
-        out.print(_title(race[0]), style="bold", soft_wrap=True)
+        out.print(_title(race), style="bold", soft_wrap=True)
         if race[0]["params"] is not None:
             out.print(describe_cost(race[0]), soft_wrap=True)
         if race[0]["data"]:
@@ -55,11 +61,16 @@ def print_results(rows: Sequence[Row]) -> None:
         out.print()
         out.print(_ranking(race))
         out.print()
+        if len(devices := sorted({row["device"] for row in race}, key=str)) > 1:
+            out.print(_by_device(race, devices))
+            out.print()
         engines_by_details: dict[str, list[str]] = {}
         for row in race:
-            engines_by_details.setdefault(_details(row, race), []).append(row["contestant"])
-        for details, engines in engines_by_details.items():
-            out.print(f"{', '.join(engines)}: {details}", soft_wrap=True)
+            engines_by_details.setdefault(details(row, race), []).append(row["contestant"])
+        for line, engines in engines_by_details.items():
+            out.print(f"{', '.join(engines)}: {line}", soft_wrap=True)
+        for line in _texts(race):
+            out.print(line, soft_wrap=True)
         out.print()
         out.print(verdict(race), style="bold", soft_wrap=True)
         if race[0]["noisy"]:
@@ -67,12 +78,17 @@ def print_results(rows: Sequence[Row]) -> None:
         out.print()
 
 
-def _title(row: Row) -> str:
+def _title(race: Sequence[Row]) -> str:
+    row = race[0]
     parts = [row["model"] + WEIGHTS_WARNINGS.get(row["weights"], "")]
-    if row["input_shapes"]:
+    if row["output_tokens"]:
+        tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
+        parts += [f"batch {row['batch_size']}", tokens]
+    elif row["input_shapes"]:
         parts.append(f"input {units.shapes(row['input_shapes'])}")
     cast = f" (cast from {row['cast_from']})" if row["cast_from"] else ""
-    parts += [row["precision"] + cast, units.plural(row["threads"], "thread")]
+    precisions = "/".join(p for p in PRECISIONS if any(r["precision"] == p for r in race))
+    parts += [precisions + cast, units.plural(row["threads"], "thread")]
     return f"{', '.join(parts)} on {row['host']} ({row['cpu_model']})"
 
 
@@ -95,10 +111,17 @@ def _scores(row: Row) -> dict[str, str]:
     return cells
 
 
+def _rates(row: Row) -> dict[str, str]:
+    """The table's cells about the model's own unit of work, by heading."""
+    columns = _RATES.get(row["task"], {})
+    return {heading: units.figure(row[column]) for heading, column in columns.items()}
+
+
 def _ranking(race: Sequence[Row]) -> Table:
+    speeds = ["p50 ms", *_rates(race[0]), "speed-up (95%)"]
     grid = table(
         ["#", "engine", "status"],
-        ["p50 ms", "speed-up (95%)", "size", "load ms", "memory", "max diff", *_scores(race[0])],
+        [*speeds, "size", "load ms", "memory", "max diff", *_scores(race[0])],
     )
     tie = sum(bool(row["tied_with_best"]) for row in race) > 1
     for row in race:
@@ -108,6 +131,7 @@ def _ranking(race: Sequence[Row]) -> Table:
             row["contestant"],
             Text(row["status"], _STYLES.get(row["status"], "yellow")),
             units.figure(row["latency_p50_ms"]),
+            *_rates(row).values(),
             _speedup(row),
             units.size(row["artifact_bytes"]),
             units.figure(row["load_ms"]),
@@ -131,30 +155,21 @@ def _speedup(row: Row) -> str:
     return f"{value}x ({low}-{high})"
 
 
-def _details(row: Row, race: Sequence[Row]) -> str:
-    if row["status"] != "ok":
-        return f"{row['status']}: {row['reason']}\n  log: {row['log_uri']}"
-    parts = []
-    if row["speedup"] is not None and row["contestant_id"] != row["control_id"]:
-        parts.append(f"latency {row['latency_change_pct']:+.0f}%")
-        if row["size_change_pct"] is not None:
-            parts.append(f"size {row['size_change_pct']:+.1f}%")
-    if row["gflops_per_s"]:
-        parts.append(units.figure(row["gflops_per_s"], "GFLOP/s"))
-    if row["weight_dtype"]:
-        parts.append(f"{row['weight_dtype']} weights")
-    if row["metric"] == "top1" and row["accuracy"] is not None:
-        samples = row["accuracy_samples"]
-        parts.append(f"{round(row['accuracy'] * samples):,} of {samples:,} right")
-    if row["compute_precision"] not in (None, row["precision"]):
-        parts.append(f"computes in {row['compute_precision']}")
-    if any(other["threads"] != row["threads"] for other in race):
-        parts.append(f"ran on {units.plural(row['threads'], 'thread')}")
-    if row["export_method"] in _METHODS:
-        parts.append(_METHODS[row["export_method"]])
-    if row["delegated_share"] is not None:
-        parts.append(f"{row['delegated_share']:.0%} of operators delegated")
-    if row["compile_ms"] is not None:
-        compiled, imported = (units.figure(row[name], "ms") for name in ("compile_ms", "load_ms"))
-        parts.append(f"compiles in {compiled}, imports in {imported}")
-    return ", ".join(parts) or "ok"
+def _by_device(race: Sequence[Row], devices: Sequence[str]) -> Table:
+    grid = table(["p50 ms"], devices)
+    cells: dict[str, dict[str, str]] = {}
+    for row in race:
+        cell = units.figure(row["latency_p50_ms"]) if row["status"] == "ok" else row["status"]
+        name = row["contestant"].removesuffix(f"@{row['device']}")
+        cells.setdefault(name, {})[row["device"]] = cell
+    for name, own in cells.items():
+        grid.add_row(name, *(own.get(device, "") for device in devices))
+    return grid
+
+
+def _texts(race: Sequence[Row]) -> list[str]:
+    writers: dict[str, list[str]] = {}
+    for row in race:
+        if row["generated_text"] is not None:
+            writers.setdefault(row["generated_text"], []).append(row["contestant"])
+    return [f"{', '.join(names)} wrote {text!r}" for text, names in writers.items()]

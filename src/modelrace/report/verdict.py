@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from modelrace.engines.registry import CONTROL
+from modelrace.engines.settings import CONTROL, LOW_BIT
 from modelrace.report import units
 from modelrace.store.tables import Row
 
@@ -15,13 +15,23 @@ def races(rows: Sequence[Row]) -> list[list[Row]]:
 
 
 def verdict(race: Sequence[Row]) -> str:
-    ranked = sorted((row for row in race if row["status"] == "ok"), key=lambda row: row["rank"])
+    ranked = sorted((row for row in race if row["rank"]), key=lambda row: row["rank"])
     if not ranked:
         return "No verdict: no contestant finished."
-    if ranked[0]["speedup"] is None:
+    if not any(row["contestant_id"] == row["control_id"] for row in ranked):
         return "No verdict: eager didn't finish, so there is nothing to measure against."
     opening = "Provisional verdict (noisy host)" if ranked[0]["noisy"] else "Verdict"
-    return f"{opening}: {_advice(ranked, alone=len(race) == 1)}."
+    unchecked = [row["contestant"] for row in race if is_unchecked(row)]
+    caveat = f" Not checked for accuracy, so not considered: {_listed(unchecked)}."
+    return f"{opening}: {_advice(ranked, race)}.{caveat if unchecked else ''}"
+
+
+def control_name(row: Row, race: Sequence[Row]) -> str:
+    return str(next(r["contestant"] for r in race if r["contestant_id"] == row["control_id"]))
+
+
+def is_unchecked(row: Row) -> bool:
+    return row["status"] == "ok" and row["precision"] in LOW_BIT and row["agreement"] is None
 
 
 def shortfalls(rows: Sequence[Row], named_engines: Sequence[str]) -> list[str]:
@@ -35,11 +45,11 @@ def shortfalls(rows: Sequence[Row], named_engines: Sequence[str]) -> list[str]:
     reasons += [
         f"{engine} was asked for and has no ok row"
         for engine in named_engines
-        if all(row["contestant"] != engine for row in good)
+        if not any(_answers_for(row, engine) for row in good)
     ]
     reasons += [
         f"{name} has no ok row"
-        for name in (row["contestant"] for row in rows if row["contestant"] != row["engine"])
+        for name in (row["contestant"] for row in rows if _is_supplied(row))
         if all(row["contestant"] != name for row in good)
         and not any(reason.startswith(name) for reason in reasons)
     ]
@@ -66,18 +76,33 @@ def noise_summary(twins: Sequence[Row]) -> str:
     )
 
 
-def _advice(ranked: list[Row], alone: bool) -> str:
+def _is_supplied(row: Row) -> bool:
+    return bool(row["contestant"].startswith(f"{row['engine']}:"))
+
+
+def _answers_for(row: Row, choice: str) -> bool:
+    named = row["engine"] == choice.partition("+")[0] and row["contestant"].startswith(choice)
+    return named and not _is_supplied(row)
+
+
+def _advice(ranked: list[Row], race: Sequence[Row]) -> str:
     best = ranked[0]
+    control = next(row["contestant"] for row in ranked if row["contestant_id"] == row["control_id"])
     tied = [row["contestant"] for row in ranked if row["tied_with_best"]]
+    if len(race) == 1:
+        return f"only {control} was raced"
     if len(ranked) == 1:
-        return "only eager was raced" if alone else "stay on eager; no export is ok"
-    if CONTROL in tied:
-        rivals = [engine for engine in tied if engine != CONTROL]
+        proved = "other " if any(map(is_unchecked, race)) else ""
+        return f"stay on {control}; no {proved}export is ok"
+    if control in tied:
+        rivals = [engine for engine in tied if engine != control]
         if not rivals:
-            return "stay on eager; every export is slower"
-        return f"stay on eager; {_listed(rivals)} only {'tie' if rivals[1:] else 'ties'} with it"
+            return f"stay on {control}; every export is slower"
+        return (
+            f"stay on {control}; {_listed(rivals)} only {'tie' if rivals[1:] else 'ties'} with it"
+        )
     gain = (
-        f"{units.ratio(best['speedup'])}x as fast as eager "
+        f"{units.ratio(best['speedup'])}x as fast as {control_name(best, race)} "
         f"({units.ratio(best['speedup_low'])} to {units.ratio(best['speedup_high'])})"
     )
     if len(tied) > 1:
@@ -86,4 +111,4 @@ def _advice(ranked: list[Row], alone: bool) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -23,6 +23,7 @@ from modelrace.runner.protocol import Advance, Reply, Request
 # Importing a runtime is not the model's doing, so --timeout doesn't cover it.
 _START_TIMEOUT_S = 600
 _END_TIMEOUT_S = 30
+_BOOT = Path(__file__).with_name("boot.py")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Runtime:
     copy: int = 0
     packages: Path | None = None
     """A folder of further packages to import from."""
+    python: Path | None = None
+    """The interpreter of a side environment."""
 
     def environ(self) -> dict[str, str]:
         variables = dict(self.variables)
@@ -50,9 +53,9 @@ class _Launcher:
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         with theirs:
             # -P: a file in the user's folder must not shadow a library.
-            module = ["-P", "-u", "-m", "modelrace.runner.launcher"]
+            boot = [runtime.python or sys.executable, "-P", "-u", _BOOT]
             self.process = subprocess.Popen(
-                [sys.executable, *module, str(theirs.fileno()), *runtime.imports],
+                [*boot, str(theirs.fileno()), *runtime.imports],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,

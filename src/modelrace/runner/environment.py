@@ -1,6 +1,7 @@
 """The software that a result was measured with."""
 
 import importlib.metadata
+import json
 import platform
 import re
 import subprocess
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modelrace.digests import key_of
+from modelrace.errors import Absent
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -37,6 +39,18 @@ class Environment:
     @classmethod
     def current(cls) -> "Environment":
         return cls(platform.python_version(), packages_in(sys.path))
+
+    @classmethod
+    def of(cls, python: Path) -> "Environment":
+        script = (
+            "import json, platform as p, sys; print(json.dumps([p.python_version(), sys.path]))"
+        )
+        try:
+            printed = subprocess.check_output([python, "-P", "-c", script], stderr=subprocess.PIPE)
+            version, folders = json.loads(printed.splitlines()[-1])
+        except (OSError, ValueError, IndexError, subprocess.CalledProcessError) as error:
+            raise Absent(f"{python} doesn't run as Python 3.11 or newer") from error
+        return cls(version, packages_in(folders))
 
     @property
     def id(self) -> str:

@@ -6,6 +6,11 @@ import psutil
 
 from modelrace.runner import linux
 
+_INSTRUCTIONS = {
+    "bf16": {"avx512_bf16", "amx_bf16", "bf16"},
+    "fp16": {"avx512_fp16", "amx_fp16", "asimdhp"},
+}
+
 
 def available_cores() -> int:
     """The cores that can really be used at once: CPU affinity, capped by any cgroup quota."""
@@ -22,6 +27,12 @@ def available_memory_bytes() -> int:
 
 def cpu_model() -> str:
     return linux.cpu_info().get("model name") or platform.processor() or platform.machine()
+
+
+def cpu_precisions() -> set[str]:
+    """The 16-bit types that it has instructions for. Emulated, they are many times slower."""
+    features = set(cpu_identity()["features"].split())
+    return {precision for precision, needed in _INSTRUCTIONS.items() if features & needed}
 
 
 def cpu_identity() -> dict[str, str]:

@@ -10,14 +10,18 @@ import faulthandler
 import importlib
 import os
 import resource
+import secrets
 import select
+import shutil
 import signal
 import socket
 import struct
 import sys
+import tempfile
 import threading
 import traceback
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import NoReturn
 
 from modelrace.runner import linux, protocol
@@ -28,12 +32,12 @@ NUMBER = struct.Struct("q")
 def main(control: socket.socket, modules: list[str]) -> None:
     _import_unless_abandoned(control, modules)
     resident = linux.resident_file_ranges()
-    children: dict[socket.socket, int] = {}
+    children: dict[socket.socket, tuple[int, Path]] = {}
     try:
         while True:
             for ready in select.select([control, *children], [], [])[0]:
                 if ready is not control:
-                    _send(ready, _end(children.pop(ready)))
+                    _send(ready, _end(*children.pop(ready)))
                     ready.close()
                     continue
                 message, descriptors, _, _ = socket.recv_fds(control, 1, 3)
@@ -41,20 +45,21 @@ def main(control: socket.socket, modules: list[str]) -> None:
                     return
                 lifeline = socket.socket(fileno=descriptors[0])
                 talk, log = descriptors[1:]
+                scratch = Path(tempfile.gettempdir(), f"modelrace-child-{secrets.token_hex(8)}")
                 pid = os.fork()
                 if pid == 0:
                     for inherited in (control, lifeline, *children):
                         inherited.close()
-                    _be_child(talk, log, resident)
+                    _be_child(talk, log, resident, scratch)
                 with contextlib.suppress(OSError):
                     os.setpgid(pid, pid)
-                children[lifeline] = pid
+                children[lifeline] = pid, scratch
                 os.close(talk)
                 os.close(log)
                 _send(lifeline, pid)
     finally:
-        for pid in children.values():
-            _end(pid)
+        for child in children.values():
+            _end(*child)
 
 
 def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None:
@@ -79,7 +84,7 @@ def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None
     watcher.join()
 
 
-def _be_child(talk: int, log: int, resident: list[tuple[int, int]]) -> NoReturn:
+def _be_child(talk: int, log: int, resident: list[tuple[int, int]], scratch: Path) -> NoReturn:
     code = 1
     try:
         linux.die_with_parent()
@@ -96,7 +101,7 @@ def _be_child(talk: int, log: int, resident: list[tuple[int, int]]) -> NoReturn:
         folder, variables = connection.recv()
         os.chdir(folder)
         os.environ.update(variables)
-        protocol.serve(connection)
+        protocol.serve(connection, scratch)
         code = 0
     except SystemExit as stop:
         code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
@@ -107,11 +112,13 @@ def _be_child(talk: int, log: int, resident: list[tuple[int, int]]) -> NoReturn:
         os._exit(code)
 
 
-def _end(pid: int) -> int:
+def _end(pid: int, scratch: Path) -> int:
     with contextlib.suppress(OSError):
         os.killpg(pid, signal.SIGKILL)
     os.kill(pid, signal.SIGKILL)  # the model may have left its group
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    shutil.rmtree(scratch, ignore_errors=True)
+    return code
 
 
 def _send(lifeline: socket.socket, number: int) -> None:

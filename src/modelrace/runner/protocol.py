@@ -6,6 +6,7 @@ import time
 import traceback
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from modelrace.errors import ChildFailed, ModelraceError, one_line
@@ -38,6 +39,7 @@ class Advance:
 _REPORT_EVERY_S = 0.25
 _coordinator: Connection | None = None
 _reported_at = 0.0
+_scratch: Path | None = None
 
 
 def report(label: str, done: int, total: int | None) -> None:
@@ -47,10 +49,17 @@ def report(label: str, done: int, total: int | None) -> None:
         _coordinator.send(Advance(label, done, total))
 
 
-def serve(connection: Connection) -> None:
+def scratch() -> Path:
+    """A folder of this child's own, which goes when the child does, however it ends."""
+    assert _scratch, "only a child has a scratch folder"
+    _scratch.mkdir(mode=0o700, exist_ok=True)
+    return _scratch
+
+
+def serve(connection: Connection, folder: Path) -> None:
     """Answer requests until the coordinator hangs up."""
-    global _coordinator
-    _coordinator, held = connection, None
+    global _coordinator, _scratch
+    _coordinator, _scratch, held = connection, folder, None
     while True:
         try:
             request: Request = connection.recv()

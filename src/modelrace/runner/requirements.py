@@ -13,14 +13,14 @@ from modelrace.store.files import require_room
 _CREDENTIALS = re.compile(r"://[^/\s]*@")
 
 
-def missing(requirements: Sequence[str]) -> list[str]:
-    """What would have to be added to this environment, each pinned to a version or a file."""
+def missing(requirements: Sequence[str], python: Path | None = None) -> list[str]:
+    """What would have to be added to an environment, each pinned to a version or a file."""
     arguments = [
         part
         for text in requirements
         for part in (("--requirements", text) if text.endswith(".txt") else (text,))
     ]
-    plan = _uv("--dry-run", "--break-system-packages", *arguments)
+    plan = _install(python, "--dry-run", "--break-system-packages", *arguments)
     added = re.findall(r"^ \+ (.+)$", plan, re.MULTILINE)
     if replaced := re.findall(r"^ [-~] ([\w.-]+)==(\S+)", plan, re.MULTILINE):
         name, version = replaced[0]
@@ -32,21 +32,27 @@ def missing(requirements: Sequence[str]) -> list[str]:
     return sorted(added)
 
 
-def install(pins: Sequence[str], folder: Path) -> None:
+def install(pins: Sequence[str], folder: Path, python: Path | None = None) -> None:
     try:
-        _uv("--no-deps", "--compile-bytecode", "--target", str(folder), *pins)
+        _install(python, "--no-deps", "--compile-bytecode", "--target", str(folder), *pins)
     except BadInput as error:
         require_room(folder, str(error))
         raise
 
 
-def _uv(*arguments: str) -> str:
-    command = [sys.executable, "-P", "-m", "uv", "pip", "install", "--python", sys.executable]
+def uv(*arguments: str) -> str:
+    """What it reported. Its error becomes BadInput, with any password taken out."""
+    command = [sys.executable, "-P", "-m", "uv", *arguments]
     variables = {**os.environ, "NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
-    done = subprocess.run(
-        [*command, *arguments], capture_output=True, text=True, errors="replace", env=variables
-    )
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=variables)
     if done.returncode:
         cause = _CREDENTIALS.sub("://", " ".join(done.stderr.split("error:")[-1].split()))
-        raise BadInput(f"Can't install the requirements: {cause[:400]}")
+        raise BadInput(cause[:400])
     return done.stderr
+
+
+def _install(python: Path | None, *arguments: str) -> str:
+    try:
+        return uv("pip", "install", "--python", str(python or sys.executable), *arguments)
+    except BadInput as error:
+        raise BadInput(f"Can't install the requirements: {error}") from None

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -84,6 +85,13 @@ class Store:
         if not path.exists():
             text = json.dumps({"python": python, "packages": packages}, indent=1)
             write_atomically(path, text.encode())
+
+    def read_environment(self, environment_id: str) -> dict[str, Any]:
+        path = self.root / "environments" / f"{environment_id}.json"
+        try:
+            return dict(json.loads(path.read_text()))
+        except (OSError, ValueError) as error:
+            raise StoreError(f"Can't read {path}. Delete it, and run again.") from error
 
     @property
     def _scratch_root(self) -> Path:

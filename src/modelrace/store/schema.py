@@ -41,13 +41,13 @@ RESULTS = pa.schema(
         # tokens
         *_columns(_INT, "input_tokens output_tokens"),
         *_columns(_FLOAT, "ttft_ms tpot_ms latency_per_token_ms tokens_per_s"),
-        *_columns(_TEXT, "generated_text"),
+        *_columns(_TEXT, "generated_text prompt"),
         # size
         *_columns(_INT, "params macs flops counted_macs"),
         *_columns(_TEXT, "uncounted_ops"),
-        *_columns(_INT, "peak_rss_bytes artifact_bytes"),
+        *_columns(_INT, "peak_rss_bytes artifact_bytes peak_device_bytes"),
         *_columns(_FLOAT, "size_change_pct"),
-        *_columns(_TEXT, "artifact_uri compiled_uri snapshot_uri"),
+        *_columns(_TEXT, "artifact_uri compiled_uri snapshot_uri trace_uri"),
         *_columns(_BOOL, "artifact_cached compiled_cached"),
     ]
 )
@@ -57,7 +57,7 @@ _OF_A_TURN = [
     *_columns(_INT, "process round"),
     *_columns(_BOOL, "kept"),
 ]
-SAMPLES = pa.schema([*_OF_A_TURN, *_columns(_FLOAT, "latency_ms")])
+SAMPLES = pa.schema([*_OF_A_TURN, *_columns(_FLOAT, "latency_ms ttft_ms")])
 TURNS = pa.schema(
     [
         *_OF_A_TURN,
@@ -80,6 +80,12 @@ TRAINING = pa.schema(
         *_columns(_FLOAT, "lr loss accuracy eval_loss eval_accuracy data_s step_s eval_s"),
     ]
 )
+PROFILES = pa.schema(
+    [
+        *_columns(_TEXT, "run_id race_id contestant_id operator input_shapes"),
+        *_columns(_FLOAT, "calls cpu_ms device_ms"),
+    ]
+)
 
 TABLES = {
     "results": RESULTS,
@@ -87,4 +93,5 @@ TABLES = {
     "turns": TURNS,
     "modules": MODULES,
     "training": TRAINING,
+    "profiles": PROFILES,
 }

@@ -11,6 +11,7 @@ from modelrace.suite.targets import Target
 from modelrace.suite.trust import Trust
 
 CIFAR10 = "torchvision:cifar10"
+GENERATION = "text-generation"
 METRICS = ("top1", "mae", "miou")
 SORTED = "sorted"
 """As `classes`: number the data's labels in alphabetical order."""
@@ -98,6 +99,9 @@ class Case:
     inputs: str | None = None
     batch_size: int | None = None
     sequence_length: int | None = None
+    prompt: str | None = None
+    prompt_length: int | None = None
+    new_tokens: int | None = None
     data: Data | None = None
     metric: str | None = None
     classes: tuple[str, ...] | str | None = None
@@ -117,7 +121,35 @@ class Case:
         settings = (self.random_weights, self.args, self.task, self.weights, self.weights_key)
         return (self.target, *settings, self.recipe)
 
+    @property
+    def wants_generation(self) -> bool:
+        return bool(self.task == GENERATION or self.prompt or self.prompt_length or self.new_tokens)
+
     def __str__(self) -> str:
         batch = f", batch {self.batch_size}" if self.batch_size else ""
-        tokens = f", {self.sequence_length} tokens" if self.sequence_length else ""
+        length = self.sequence_length or self.prompt_length
+        tokens = f", {length} tokens" if length else ""
+        tokens += f", {self.new_tokens} new" if self.new_tokens else ""
         return self.name + batch + tokens
+
+
+def check_generation(case: Case) -> None:
+    """Refuse what doesn't go with generating text."""
+    if case.target.source != "hf" or case.task not in (None, GENERATION):
+        what = case.task or case.name
+        raise BadInput(f"A prompt and new tokens go with an hf: text generator, not with {what}.")
+    if case.prompt and case.prompt_length:
+        raise BadInput("--prompt and --prompt-length both give the prompt. Keep one of them.")
+    others = {
+        "Training": case.recipe,
+        "--data": case.data,
+        "--inputs": case.inputs,
+        "--input-shape": case.input_shapes,
+        "--sequence-length": case.sequence_length,
+        "--artifact": case.artifacts,
+    }
+    if flag := next((flag for flag, value in others.items() if value), None):
+        raise BadInput(
+            f"{flag} doesn't go with text generation. Give {case.name} --prompt or "
+            "--prompt-length, or another --task."
+        )

@@ -8,9 +8,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     model_validator,
 )
 
+from modelrace.engines.lineup import parse_device
+from modelrace.engines.settings import PRECISIONS
 from modelrace.errors import BadInput, unknown_name
 from modelrace.suite import trust
 from modelrace.suite.cases import InputShape
@@ -76,6 +79,19 @@ Sweep = Annotated[
 Shapes = Annotated[list[list[int] | str], BeforeValidator(_shapes)]
 Names = Annotated[
     list[Text], Field(min_length=1), BeforeValidator(listed), AfterValidator(without_repeats)
+]
+Verbatim = Annotated[str, StringConstraints(min_length=1, strip_whitespace=False)]
+Devices = Annotated[
+    list[Annotated[Text, AfterValidator(parse_device)]],
+    Field(min_length=1),
+    BeforeValidator(listed),
+    AfterValidator(without_repeats),
+]
+Precisions = Annotated[
+    list[Annotated[str, choice("precision", *PRECISIONS)]],
+    Field(min_length=1),
+    BeforeValidator(listed),
+    AfterValidator(without_repeats),
 ]
 # Commas don't part these, since paths and version ranges may hold them.
 Texts = Annotated[list[Text], BeforeValidator(one_or_many), AfterValidator(without_repeats)]

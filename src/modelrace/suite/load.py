@@ -12,7 +12,7 @@ from modelrace.suite.spec import Suite
 from modelrace.suite.targets import user_path
 from modelrace.suite.yaml_text import parse_yaml, read_yaml
 
-_NESTED = ("args", "preprocess", "train")
+_NESTED = ("args", "preprocess", "train", "tolerances")
 
 
 def load_suite(

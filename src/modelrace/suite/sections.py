@@ -1,4 +1,4 @@
-"""The nested parts of a suite: preprocess and train."""
+"""The nested parts of a suite: preprocess, train and tolerances."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -97,3 +97,12 @@ class Train(Section):
             augment=tuple(sorted(set(self.augment))),
             **self.model_dump(exclude={"data", "eval_data", "lr", "augment"}),
         )
+
+
+class Tolerances(Section):
+    """The largest difference from fp32 eager, relative to the output's scale."""
+
+    bf16: Amount = 0.05
+    fp16: Amount = 0.01
+    int8: Amount = 0.1
+    int4: Amount = 0.5

@@ -1,26 +1,31 @@
 """The one description of a run, shared by flags, suite files, Python and the Prefect form."""
 
 import itertools
+import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from modelrace.engines import registry
+from modelrace.engines import lineup, registry
+from modelrace.engines.settings import Setting
 from modelrace.errors import BadInput, unknown_name
 from modelrace.race.plan import MIN_PROCESSES
 from modelrace.suite import fields
-from modelrace.suite.cases import METRICS, SORTED, Case, Data, InputShape, Recipe
+from modelrace.suite.cases import METRICS, SORTED, Case, Data, InputShape, Recipe, check_generation
 from modelrace.suite.fields import Names, Number, Seconds, Section, Sweep, Text, Texts
-from modelrace.suite.sections import Preprocess, Train
+from modelrace.suite.sections import Preprocess, Tolerances, Train
 from modelrace.suite.targets import FORMS, Target, callable_in
 
 MAX_RACES = 1000
 REQUIREMENT_FILES = (".txt", ".whl")
 CLASS_FILES = (".txt", ".json", ".names")
 
-_Task = Literal["text-classification", "image-classification", "feature-extraction"]
+_Task = Literal[
+    "text-classification", "image-classification", "feature-extraction", "text-generation"
+]
 
 
 def _names_or_file(value: Any) -> Any:
@@ -58,6 +63,13 @@ class ModelSettings(Section):
     )
     sequence_length: Sweep | None = Field(
         None, description="Lengths to sweep, for tokenised text. 128 by default."
+    )
+    prompt: fields.Verbatim | None = Field(None, description="The text that a generator goes on.")
+    prompt_length: Sweep | None = Field(
+        None, description="Lengths of a built-in prompt to sweep, in tokens. 32 by default."
+    )
+    new_tokens: Sweep | None = Field(
+        None, description="Numbers of tokens to generate, to sweep. 64 by default."
     )
     data: Text | None = Field(None, description="The dataset that every engine is scored on.")
     input_column: Names | None = Field(None, description="The data's input columns.")
@@ -134,8 +146,11 @@ class Model(ModelSettings):
                     for shape in self.input_shape or ()
                 ),
                 inputs=self.inputs,
-                batch_size=size or None,
-                sequence_length=length or None,
+                batch_size=size,
+                sequence_length=length,
+                prompt=self.prompt,
+                prompt_length=prompt_length,
+                new_tokens=new_tokens,
                 data=self._data(self.data) if self.data else None,
                 metric=self.metric,
                 classes=classes,
@@ -145,10 +160,12 @@ class Model(ModelSettings):
                 code=tuple(map(Path, self.code or ())),
                 requirements=tuple(self.requirements or ()),
             )
-            for size, length in itertools.product(
-                self.batch_size or [0], self.sequence_length or [0]
-            )
+            for size, length, prompt_length, new_tokens in itertools.product(*self.sweeps())
         ]
+
+    def sweeps(self) -> list[Sequence[int | None]]:
+        sweeps = (self.batch_size, self.sequence_length, self.prompt_length, self.new_tokens)
+        return [sweep or (None,) for sweep in sweeps]
 
     def _data(self, source: str, training: bool = False) -> Data:
         return Data(source, training, tuple(self.input_column or ()), self.label_column)
@@ -169,12 +186,20 @@ class Suite(ModelSettings):
     engines: Names | None = Field(
         None, description="The engines to race. Eager always runs, as the control."
     )
+    device: fields.Devices | None = Field(
+        None, description="cpu, cuda, xpu, mps, or OpenVINO's gpu and npu. All race together."
+    )
+    precision: fields.Precisions | None = Field(
+        None, description="fp32, bf16, fp16, int8 or int4. By default fp32, where an engine has it."
+    )
     threads: Sweep | None = Field(
         None, description="Thread counts to sweep. By default, the cores that are available."
     )
     tolerance: fields.Amount = Field(
-        1e-4, description="The largest difference from eager, relative to the output's scale."
+        1e-4, description="fp32's largest difference from eager, relative to the output's scale."
     )
+    tolerances: Tolerances = Field(Tolerances(), description="The same, for other precisions.")
+    profile: bool = Field(False, description="Also profile each contestant, in a separate pass.")
     budget: Seconds = Field(5.0, description="Seconds of timing for each contestant.")
     runs: Annotated[int, Field(ge=MIN_PROCESSES, le=10**7), Number] | None = Field(
         None, description="Time exactly this many calls of each contestant, whatever the budget."
@@ -203,18 +228,14 @@ class Suite(ModelSettings):
     @classmethod
     def _known_engines(cls, engines: list[str] | None) -> list[str] | None:
         for engine in engines or ():
-            if engine not in registry.names():
-                raise unknown_name("engine", engine, registry.names())
+            lineup.check_choice(engine)
         return engines
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         if self.name and len(self.models) > 1:
             raise BadInput("name labels one model, and this suite has several. Name each one.")
-        sizes = sum(
-            len(model.batch_size or [1]) * len(model.sequence_length or [1])
-            for model in self.settled_models()
-        )
+        sizes = sum(math.prod(map(len, model.sweeps())) for model in self.settled_models())
         races = sizes * len(self.threads or [1])
         if races > MAX_RACES:
             raise BadInput(f"This sweep is {races:,} races; the limit is {MAX_RACES:,}. Split it.")
@@ -228,9 +249,12 @@ class Suite(ModelSettings):
     def cases(self) -> list[Case]:
         return list(dict.fromkeys(c for model in self.settled_models() for c in model.cases()))
 
-    def contestants(self) -> list[str]:
-        """The engines that race, the control first."""
-        return fields.without_repeats([registry.CONTROL, *(self.engines or registry.defaults())])
+    def contestants(self) -> list[Setting]:
+        engines = self.engines or registry.defaults()
+        return lineup.line_up(engines, self.device, self.precision)
+
+    def tolerance_of(self, precision: str) -> float:
+        return self.tolerance if precision == "fp32" else getattr(self.tolerances, precision)
 
     def settled_models(self) -> list[Model]:
         """Each model, with the suite's settings wherever it has none of its own."""
@@ -255,6 +279,8 @@ def _with_sections_merged(model: Any, suite: dict[str, Any]) -> Any:
 
 
 def _check_combination(case: Case) -> None:
+    if case.wants_generation:
+        check_generation(case)
     if case.target.file and not (case.input_shapes or case.inputs or case.data or case.recipe):
         raise BadInput(
             f"{case.name} needs an example of its input. Give --input-shape 1,3,224,224, "

@@ -1,0 +1,86 @@
+"""IPEX-LLM: a Hugging Face model with its linear layers in a low-bit format."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from modelrace.engines.base import PINS, Loaded, Source
+from modelrace.engines.torch_engine import TorchEngine
+from modelrace.models.snapshot import Snapshot
+from modelrace.runner.children import Runtime
+from modelrace.runner.side import SideEnvironment
+
+if TYPE_CHECKING:
+    import torch
+
+_FORMATS = {"int4": "sym_int4", "int8": "sym_int8", "fp16": "fp16"}
+
+
+class IpexLlm(TorchEngine):
+    package = "ipex-llm"
+    default = False
+    generates = True
+    precisions = {"cpu": ("int4", "int8"), "xpu": ("int4", "int8", "fp16")}  # noqa: RUF012
+    environment = SideEnvironment(
+        "ipex-llm", PINS / "ipex-llm.txt", size_gb=7, newest_python=(3, 12), x86_linux_only=True
+    )
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return {"low_bit": _FORMATS.get(self.setting.precision)}
+
+    def refusal(self, snapshot: Snapshot) -> str | None:
+        if snapshot.case.target.source != "hf":
+            return "ipex-llm takes only Hugging Face models, given as hf:ID or hf:FOLDER"
+        return super().refusal(snapshot)
+
+    def runtime(self, snapshot: Snapshot | None) -> Runtime:
+        return Runtime((*super().runtime(snapshot).imports, "ipex_llm.transformers"))
+
+    def load(self, source: Source) -> Loaded:
+        from ipex_llm import optimize_model
+
+        from modelrace.engines import torch_module
+        from modelrace.models.weights import restore
+
+        model = _with_linear_layers(restore(source.snapshot))
+        model = optimize_model(model, low_bit=self.options["low_bit"])
+        model = torch_module.placed(model, self.setting)
+        labels = dataclasses.replace(
+            torch_module.labels_of(model, source),
+            weight_dtype=_format_of(model),
+            compute_precision=None,  # its kernels don't say
+        )
+        return torch_module.loaded(model, source, labels, source.snapshot.behaviour.call)
+
+
+def _with_linear_layers(model: "torch.nn.Module") -> "torch.nn.Module":
+    """GPT-2's layers are transposed and called Conv1D, so ipex-llm would leave them in fp32."""
+    import torch
+    from transformers.pytorch_utils import Conv1D
+
+    for parent in list(model.modules()):
+        for name, layer in list(parent.named_children()):
+            if isinstance(layer, Conv1D):
+                linear = torch.nn.Linear(*layer.weight.shape, device="meta")
+                linear.weight = torch.nn.Parameter(layer.weight.detach().T.contiguous())
+                linear.bias = layer.bias
+                setattr(parent, name, linear.eval())
+    return model
+
+
+def _format_of(model: "torch.nn.Module") -> str | None:
+    """What most of the linear layers' weights are now kept in. Embeddings always stay floats."""
+    import torch
+    from ipex_llm.ggml.quantize import ggml_tensor_qtype
+
+    from modelrace.models.adapter import dtype_name
+
+    names = {ggml_tensor_qtype[theirs]: ours for ours, theirs in _FORMATS.items()}
+    sizes: Counter[str] = Counter()
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Linear) and layer.weight is not None:
+            name = names.get(getattr(layer, "qtype", None)) or dtype_name(layer.weight.dtype)
+            sizes[name] += layer.in_features * layer.out_features
+    return max(sizes, key=sizes.__getitem__, default=None)

@@ -1,0 +1,83 @@
+"""From the engines, devices and precisions that were asked for to the contestants of a race."""
+
+import re
+from collections.abc import Sequence
+
+from modelrace.engines import registry
+from modelrace.engines.settings import CONTROL, Setting
+from modelrace.errors import unknown_name
+
+
+def check_choice(choice: str) -> None:
+    """A choice is an engine, or one variant of it, as in ipex+optimize."""
+    engine, plus, variant = choice.partition("+")
+    if engine not in registry.names():
+        raise unknown_name("engine", engine, registry.names())
+    variants = registry.get(engine).variants if plus else ()
+    if plus and not (variant and variant in variants):
+        raise unknown_name("engine", choice, [engine, *(f"{engine}+{v}" for v in variants if v)])
+
+
+def parse_device(text: str) -> str:
+    """torch writes cuda:1 and OpenVINO writes GPU.1. Both become KIND:N."""
+    kinds = {kind for name in registry.names() for kind in registry.get(name).precisions}
+    match = re.fullmatch(r"(\w+)(?:[:.]([0-9]{1,3}))?", text.lower())
+    if not match or match[1] not in kinds or (match[2] and match[1] in ("cpu", "mps")):
+        raise unknown_name("device", text, kinds)
+    return f"{match[1]}:{int(match[2])}" if match[2] else match[1]
+
+
+def line_up(
+    choices: Sequence[str], devices: Sequence[str] | None, precisions: Sequence[str] | None
+) -> list[Setting]:
+    """Those that could be the control come first, with eager on the CPU as the last resort.
+
+    A combination that its engine doesn't offer is left out, unless it is the only one to answer
+    for that engine, device or precision.
+    """
+    controls = [Setting(CONTROL, device) for device in (*(devices or ()), "cpu")]
+    asked = [s for choice in (CONTROL, *choices) for s in _settings(choice, devices, precisions)]
+    offered = [setting for setting in (*controls, *asked) if not refusal(setting)]
+    answered = {part for setting in offered for part in _parts(setting)}
+    unanswered = [setting for setting in asked if not answered.issuperset(_parts(setting))]
+    if any(setting.engine != CONTROL for setting in unanswered):
+        unanswered = [setting for setting in unanswered if setting.engine != CONTROL]
+    beside = filter(None, map(own_control, offered))
+    return list(dict.fromkeys([*offered, *beside, *unanswered]))
+
+
+def own_control(setting: Setting) -> Setting | None:
+    """Eager in the same side environment, so that an older torch isn't held against an engine."""
+    if registry.get(setting).environment is None:
+        return None
+    return Setting(CONTROL, setting.device, beside=setting.engine)
+
+
+def refusal(setting: Setting) -> tuple[str, str] | None:
+    """The status and reason, if the engine doesn't offer this on any host."""
+    offers = registry.get(setting).precisions
+    if setting.kind not in offers:
+        return "skipped", f"{setting.engine} has no {setting.kind} device, only {', '.join(offers)}"
+    if setting.precision not in offers[setting.kind]:
+        listed = ", ".join(offers[setting.kind])
+        return "unsupported", (
+            f"{setting.engine} has no {setting.precision} on {setting.kind}, only {listed}"
+        )
+    return None
+
+
+def _settings(
+    choice: str, devices: Sequence[str] | None, precisions: Sequence[str] | None
+) -> list[Setting]:
+    name, _, chosen = choice.partition("+")
+    engine, settings = registry.get(name), []
+    for device in devices or list(engine.precisions)[:1]:
+        offers = engine.precisions.get(Setting(name, device).kind, ("fp32",))
+        for precision in precisions or (("fp32",) if "fp32" in offers else offers):
+            variants = (chosen,) if chosen else engine.variants
+            settings += [Setting(name, device, precision, variant) for variant in variants]
+    return settings
+
+
+def _parts(setting: Setting) -> tuple[str, ...]:
+    return setting.engine, setting.device, setting.precision

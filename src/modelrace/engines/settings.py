@@ -1,0 +1,43 @@
+"""What tells one contestant from another: its engine, device, precision and variant."""
+
+from dataclasses import dataclass
+
+CONTROL = "eager"
+PRECISIONS = ("fp32", "bf16", "fp16", "int8", "int4")
+LOW_BIT = ("int8", "int4")
+"""These lose so much that only a score on real data shows whether they will do."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    engine: str
+    device: str = "cpu"
+    precision: str = "fp32"
+    variant: str = ""
+    beside: str = ""
+    """For an eager control in a side environment: the engine whose environment it is."""
+
+    @property
+    def name(self) -> str:
+        """As in openvino, ipex+optimize-bf16, eager@cuda or eager[ipex]."""
+        variant = f"+{self.variant}" if self.variant else ""
+        beside = f"[{self.beside}]" if self.beside else ""
+        precision = "" if self.precision == "fp32" else f"-{self.precision}"
+        return self.engine + variant + beside + precision + self.at
+
+    @property
+    def at(self) -> str:
+        return "" if self.device == "cpu" else f"@{self.device}"
+
+    @property
+    def kind(self) -> str:
+        return self.device.partition(":")[0]
+
+    @property
+    def is_plain(self) -> bool:
+        return (self.device, self.precision) == ("cpu", "fp32")
+
+
+def is_device(wanted: str, found: str) -> bool:
+    """A device with no number is the first of its kind."""
+    return found.lower().replace(".", ":").removesuffix(":0") == wanted.removesuffix(":0")

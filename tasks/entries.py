@@ -1,0 +1,59 @@
+"""A case's contestants as they set out, with those stopped that are known to have no chance."""
+
+import dataclasses
+
+from modelrace.engines import lineup, registry
+from modelrace.engines.base import Exported
+from modelrace.engines.settings import CONTROL, Setting
+from modelrace.models.snapshot import WEIGHTS_FILE, Snapshot
+from modelrace.tasks.records import Entry, Prepared, Run
+
+
+def enter_all(run: Run, prepared: Prepared) -> list[Entry]:
+    """The user's own exports come last."""
+    entries = [enter(run, prepared, setting) for setting in run.suite.contestants()]
+    files = prepared.case.artifacts
+    for file in files:
+        namesakes = [other for other in files if other.name == file.name]
+        number = f"#{namesakes.index(file) + 1}" if namesakes[1:] else ""
+        asked = [Setting(registry.taking(file), device) for device in run.suite.device or ["cpu"]]
+        for setting in [each for each in asked if not lineup.refusal(each)] or asked[:1]:
+            name = f"{setting.engine}:{file.name}{number}{setting.at}"
+            entries.append(dataclasses.replace(enter(run, prepared, setting, name), supplied=file))
+    return entries
+
+
+def enter(run: Run, prepared: Prepared, setting: Setting, name: str | None = None) -> Entry:
+    name, snapshot, engine = name or setting.name, prepared.snapshot, registry.get(setting)
+    log = run.store.log_file(run.id, f"{prepared.number}-{name}")
+    entry = Entry(name, setting, prepared, log)
+    if snapshot is None:
+        return dataclasses.replace(
+            entry, log=prepared.log, status="failed", reason=prepared.failure
+        )
+    if refusal := lineup.refusal(setting):
+        return entry.stopped(*refusal)
+    if not engine.environment and run.environment.version_of(engine.package) is None:
+        return entry.stopped("skipped", f"the package {engine.package} is not installed")
+    if reason := engine.refusal(snapshot) or _unprovable(snapshot, setting):
+        return entry.stopped("unsupported", reason)
+    if engine.export_task:
+        return entry
+    weights = Exported([WEIGHTS_FILE], snapshot.weight_dtype)
+    return dataclasses.replace(entry, artifact=prepared.artifact, exported=weights)
+
+
+def _unprovable(snapshot: Snapshot, setting: Setting) -> str | None:
+    if snapshot.behaviour.unsteady:
+        return (
+            f"the model is {snapshot.behaviour.unsteady} in eval mode: it gave two answers to "
+            "one input, so there is no right answer to check"
+        )
+    if setting.engine == CONTROL:
+        return None if setting.precision == "fp32" else snapshot.behaviour.no_proof
+    if snapshot.fallback_at:
+        return (
+            f"the model branches by catching an operator's error ({snapshot.fallback_at}), "
+            "and an export would freeze that branch"
+        )
+    return snapshot.behaviour.no_proof

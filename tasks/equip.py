@@ -1,0 +1,65 @@
+"""equip: find each contestant's device and environment on this host, and choose the control."""
+
+import dataclasses
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from modelrace.engines import lineup, registry
+from modelrace.engines.settings import CONTROL, Setting
+from modelrace.errors import Absent, BadInput, ModelraceError
+from modelrace.runner import host, lock
+from modelrace.runner.side import SideEnvironment
+from modelrace.tasks.install import enter_side
+from modelrace.tasks.records import Entry, Run
+
+
+@task(task_run_name="equip", cache_policy=NO_CACHE, persist_result=False)
+def equip(run: Run, entries: list[Entry]) -> list[Entry]:
+    """The control comes first: eager on the first of the devices that is here."""
+    equipped = [entry if entry.setting.beside else _equipped(run, entry) for entry in entries]
+    sides = {lineup.own_control(entry.setting): entry.side for entry in equipped if entry.ok}
+    equipped = [
+        dataclasses.replace(entry, side=sides[entry.setting]) if entry.setting.beside else entry
+        for entry in equipped
+        if not entry.setting.beside or entry.setting in sides
+    ]
+    control = next((entry for entry in equipped if entry.status != "skipped"), equipped[0])
+    others = [entry for entry in equipped if entry is not control]
+    if "cpu" not in (run.suite.device or ["cpu"]):
+        others = [entry for entry in others if entry.setting != Setting(CONTROL)]
+    return [control, *others]
+
+
+def _equipped(run: Run, entry: Entry) -> Entry:
+    if not entry.ok:
+        return entry
+    setting, engine = entry.setting, registry.get(entry.setting)
+    try:
+        lacking = {"bf16", "fp16"} - {*engine.stored_only} - host.cpu_precisions()
+        if setting.kind == "cpu" and setting.precision in lacking:
+            raise Absent(f"this CPU has no {setting.precision} instructions")
+        if engine.environment:
+            entry = _moved_in(run, entry, engine.environment)
+        if entry.environment(run).version_of(engine.package) is None:
+            raise Absent(f"the package {engine.package} is not installed")
+        if setting.kind != "cpu":
+            with lock.working(), run.child(entry.runtime, entry.log) as child:
+                child.call("modelrace.engines.jobs:require_hardware", setting)
+    except ModelraceError as error:
+        return entry.stopped_by(error)
+    return entry
+
+
+def _moved_in(run: Run, entry: Entry, environment: SideEnvironment) -> Entry:
+    if entry.setting.kind != "cpu" and not environment.own_python:
+        raise Absent(
+            f"the pinned {environment.name} environment sees no {entry.setting.device} device; "
+            f"name one with Intel's GPU builds in {environment.variable}"
+        )
+    try:
+        with lock.working():
+            side = enter_side(run, environment, entry.prepared.case)
+    except BadInput as error:
+        raise Absent(f"in the {environment.name} environment: {error}") from error
+    return dataclasses.replace(entry, side=side)

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelrace.models.greedy import Greedy, decode, fixed_inputs
+from modelrace.race.gate import shortfall
+from modelrace.race.parity import Parity
+from modelrace.race.records import Score
+from modelrace.race.tokens import compare_steps, compare_tokens, likeliest
+
+PROMPT = [np.array([[3, 1]]), np.ones((1, 2), np.int64)]
+
+
+def by_position(logits):
+    return lambda ids, mask, positions: logits[positions[:, -1] - 1]
+
+
+def answer(logits):
+    steps = [likeliest(each) for _, each in decode(by_position(logits), PROMPT, len(logits))]
+    return [np.stack(part, 1) for part in zip(*steps, strict=True)]
+
+
+def problems(eager, other):
+    expected, step = answer(eager), by_position(other)
+    tokens = Greedy(step, len(eager), PROMPT)()
+    return (
+        compare_steps(step, PROMPT, expected, 1e-4, "").problem,
+        compare_tokens(expected, tokens, 1e-4, "").problem,
+    )
+
+
+@given(st.integers(0, 999), st.integers(0, 5), st.integers(1, 29))
+def test_another_token_passes_only_at_a_near_tie(seed, step, rank):
+    eager = np.random.default_rng(seed).permuted(np.tile(np.arange(30.0), (6, 1)), axis=1)
+    best, rival = np.argsort(-eager[step])[[0, rank]]
+    other = eager.copy()
+    other[step, rival] = eager[step, best] + 1e-5
+    guided, free = problems(eager, other)
+    assert guided and f"token {step + 1} is not eager's" in free
+    eager[step, rival] = eager[step, best] - 1e-5
+    assert problems(eager, other) == (None, None)
+
+
+def test_an_offset_in_the_logits_neither_fails_nor_excuses():
+    eager = np.tile(np.arange(30.0), (3, 1)) - 1000
+    assert problems(eager, eager + 7) == (None, None)
+    other = eager.copy()
+    other[2, 27] += 0.05
+    assert "is off by" in problems(eager, other)[0]
+
+
+def test_nan_logits_fail():
+    eager = np.tile(-np.arange(30.0), (3, 1))
+    assert "NaN" in problems(eager, eager * np.nan)[0]
+
+
+def test_a_short_text_fails():
+    expected = answer(np.tile(np.arange(30.0), (3, 1)))
+    assert "made 2 tokens" in compare_tokens(expected, expected[0][:, :2, 0], 1e-4, "").problem
+
+
+def test_end_of_text_doesnt_shorten_the_run():
+    greedy = Greedy(lambda *_: np.array([[1.0, 0.0]]), 5, PROMPT)
+    assert greedy().tolist() == [[0] * 5]
+    assert len(greedy.first_token_ms) == 1
+
+
+def test_a_fixed_cache_shows_a_token_only_itself_and_real_ones_before_it():
+    _, bias, _, slots = fixed_inputs(np.ones((1, 2)), np.array([[0, 1, 1, 1]]), None, 6)
+    assert slots.tolist() == [2, 3]
+    assert (bias[0, 0] == 0).astype(int).tolist() == [[0, 1, 1, 0, 0, 0], [0, 1, 1, 1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "agreement", "passes"),
+    [(0.793, 0.5, True), (0.79, 1, False), (None, 0.9, True), (None, 0.89, False)],
+)
+def test_a_low_bit_contestant_must_keep_its_score(accuracy, agreement, passes):
+    def score(accuracy, agreement):
+        return Score(100, accuracy, accuracy, agreement, 0, Parity(), 0)
+
+    assert (shortfall(score(accuracy, agreement), score(accuracy and 0.8, 1)) is None) == passes
