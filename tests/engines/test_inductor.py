@@ -8,7 +8,7 @@ PLAIN = {"target": f"{ZOO}:Plain", "input_shape": "2,4", "engines": "inductor"}
 
 
 def test_compiling_is_timed_apart_and_done_once(race):
-    row = race(**PLAIN)["inductor"]
+    row = race("builtin:tcn", engines="inductor")["inductor"]
     assert row["status"] == "ok"
     assert row["compile_ms"] > row["load_ms"] > 10 * row["first_call_ms"]
     folder = Path(row["compiled_uri"])

@@ -7,7 +7,7 @@ import pytest
 import modelrace
 from modelrace.race import turns
 from modelrace.race.noise import Load
-from support import ZOO, is_alive, statuses
+from support import ZOO, is_alive, statuses, wait_for
 
 PLAIN = {"target": f"{ZOO}:Plain", "input_shape": "2,4", "engines": "torchscript,openvino"}
 
@@ -25,7 +25,8 @@ def test_only_one_contestant_runs_at_a_time_and_each_gets_four_processes(race, m
         if target == ".take_turn":
             order.append(child.pid)
             others = [p for pid, p in seen.items() if pid != child.pid and is_alive(p)]
-            assert [p.status() for p in others] == [psutil.STATUS_STOPPED] * 2
+            # A process shows as stopped only once the kernel has scheduled it to be.
+            wait_for(lambda: [p.status() for p in others] == [psutil.STATUS_STOPPED] * 2, 5)
         return result
 
     monkeypatch.setattr(Child, "call", call)

@@ -45,7 +45,8 @@ class ExecuTorch(Engine):
     ) -> Exported:
         from modelrace.models.programs import export_program
 
-        return _lower(export_program(model, example), folder)
+        with _plain_attention():
+            return _lower(export_program(model, example), folder)
 
     def export_generator(self, model: Any, snapshot: Snapshot, folder: Path) -> Exported:
         """One method reads the prompt and makes each token, so its length is left open."""
@@ -63,11 +64,10 @@ class ExecuTorch(Engine):
         if ids.shape[1] > 1:
             new = torch.export.Dim("new", min=1, max=ids.shape[1])
             shapes = ({1: new}, {2: new}, {1: new}, {0: new})
-        with torch.no_grad():
-            program = export_program(step, example, shapes)
         # Or the cache would start as whatever was in memory, and a NaN there can't be masked.
         zeroed = ExecutorchBackendConfig(passes=[InitializedMutableBufferPass(["cached_"])])
-        return _lower(program, folder, zeroed)
+        with torch.no_grad(), _plain_attention():
+            return _lower(export_program(step, example, shapes), folder, zeroed)
 
     def check_supplied(self, file: Path) -> list[Path]:
         with contextlib.suppress(OSError), file.open("rb") as opened:
@@ -115,6 +115,14 @@ class ExecuTorch(Engine):
 
         xnnpack = ExecuTorchRuntime.get().backend_registry.is_available("XnnpackBackend")
         return ["cpu"] if xnnpack else []
+
+
+def _plain_attention() -> contextlib.AbstractContextManager[object]:
+    """The fused kernel's output has other strides than its decomposition's, which breaks views."""
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    plain: contextlib.AbstractContextManager[object] = sdpa_kernel(SDPBackend.MATH)
+    return plain
 
 
 def _lower(program: Any, folder: Path, config: Any = None) -> Exported:

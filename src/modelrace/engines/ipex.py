@@ -80,8 +80,8 @@ class Ipex(TorchEngine):
         model = torch_module.placed(restore(source.snapshot), self.setting)
         labels = torch_module.labels_of(model, source)
         half = torch_module.HALVES.get(self.setting.precision)
-        # Inductor packs weights in its own way, and can't see into IPEX's.
-        packs = self._backend != "inductor" and self.setting.kind == "cpu"
+        # torch.compile can't see into packed weights, and each backend packs its own.
+        packs = self._backend is None and self.setting.kind == "cpu"
         if half and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
             packs = False
         model = ipex.optimize(model, half, inplace=True, weights_prepack=packs)

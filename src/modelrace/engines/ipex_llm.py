@@ -63,7 +63,7 @@ def _with_linear_layers(model: "torch.nn.Module") -> "torch.nn.Module":
     for parent in list(model.modules()):
         for name, layer in list(parent.named_children()):
             if isinstance(layer, Conv1D):
-                linear = torch.nn.Linear(*layer.weight.shape, device="meta")
+                linear = torch.nn.Linear(len(layer.weight), layer.nf, device="meta")
                 linear.weight = torch.nn.Parameter(layer.weight.detach().T.contiguous())
                 linear.bias = layer.bias
                 setattr(parent, name, linear.eval())

@@ -32,5 +32,5 @@ def profile(kind: str, call: Callable[[], object], trace: Path) -> list[Operator
         )
         for event in profiler.key_averages(group_by_input_shape=True)
         # A kernel's time is already counted for the operator that launched it.
-        if event.device_type == torch.autograd.DeviceType.CPU
+        if event.device_type == torch._C._autograd.DeviceType.CPU
     )

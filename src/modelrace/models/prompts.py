@@ -1,10 +1,7 @@
 """The prompts that a generator is checked and timed on, and what eager makes of them."""
 
 import dataclasses
-import functools
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +11,9 @@ import torch
 from modelrace.datasets.preprocess import PROCESSOR_FOLDER
 from modelrace.errors import BadInput, one_line
 from modelrace.models.built import Built
-from modelrace.models.calls import Call
 from modelrace.models.decoding import growing_cache
-from modelrace.models.greedy import Array, Greedy, decode
+from modelrace.models.greedy import Array, decode
+from modelrace.models.greedy_call import GreedyCall
 from modelrace.models.probes import Probe
 from modelrace.models.snapshot import TIMED, Arrays, Behaviour, Generation, Snapshot, TensorSpec
 from modelrace.race.parity import scale_of
@@ -37,20 +34,6 @@ _TEXT = (
     "been shut for eleven years. That evening the baker, the teacher and the old engineer met at "
     "the lighthouse to decide what should be done. "
 )
-
-
-@dataclass(frozen=True)
-class GreedyCall(Call):
-    """A whole generation, where other models have one forward pass."""
-
-    new_tokens: int
-
-    def bind(self, model: Callable[..., Any], tensors: Sequence[Any]) -> Callable[[], Any]:
-        return functools.partial(self.run, model, tensors)
-
-    def run(self, model: Callable[..., Any], tensors: Sequence[Any]) -> Any:
-        prompt = [tensor.numpy() for tensor in tensors]
-        return torch.from_numpy(Greedy(growing_cache(model), self.new_tokens, prompt)())
 
 
 def run_prompts(

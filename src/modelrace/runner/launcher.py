@@ -46,13 +46,11 @@ def main(control: socket.socket, modules: list[str]) -> None:
                 lifeline = socket.socket(fileno=descriptors[0])
                 talk, log = descriptors[1:]
                 scratch = Path(tempfile.gettempdir(), f"modelrace-child-{secrets.token_hex(8)}")
-                pid = os.fork()
+                pid = _fork()
                 if pid == 0:
                     for inherited in (control, lifeline, *children):
                         inherited.close()
                     _be_child(talk, log, resident, scratch)
-                with contextlib.suppress(OSError):
-                    os.setpgid(pid, pid)
                 children[lifeline] = pid, scratch
                 os.close(talk)
                 os.close(log)
@@ -84,11 +82,22 @@ def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None
     watcher.join()
 
 
+def _fork() -> int:
+    """Returns once the child leads a group and would die with us. It may then be stopped."""
+    reading, writing = os.pipe()
+    if (pid := os.fork()) == 0:
+        linux.die_with_parent()
+        os.setpgid(0, 0)
+    os.close(writing)
+    if pid:
+        os.read(reading, 1)
+    os.close(reading)
+    return pid
+
+
 def _be_child(talk: int, log: int, resident: list[tuple[int, int]], scratch: Path) -> NoReturn:
     code = 1
     try:
-        linux.die_with_parent()
-        os.setpgid(0, 0)
         os.dup2(log, 1)
         os.dup2(log, 2)
         faulthandler.enable()
