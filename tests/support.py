@@ -68,7 +68,7 @@ def write_decoder(folder, kind):
     trained = ByteLevelBPETokenizer()
     trained.train_from_iterator(["the ferry came in"], special_tokens=["<end>"], vocab_size=257)
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=trained, eos_token="<end>")
-    sizes = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     sizes |= {"vocab_size": 257, "max_position_embeddings": 64, "initializer_range": 0.1}
     if kind == "Llama":
         sizes |= {"num_key_value_heads": 1, "intermediate_size": 64, "rope_theta": 50.0}

@@ -82,6 +82,11 @@ def test_a_decoder_classifies_padded_text_as_it_does_the_text_alone(race, gpt2, 
     assert rows["eager"]["weights_digest"] == snapshot.weights_digest, "the head isn't seeded"
 
 
+def test_a_decoders_padded_positions_are_eagers_on_openvino(race, llama):
+    rows = race(f"hf:{llama}", task="feature-extraction", sequence_length=16, engines="openvino")
+    assert statuses(rows) == {"eager": "ok", "openvino": "ok"}
+
+
 def test_a_new_head_is_labelled_and_a_body_that_doesnt_fit_is_refused(bert, tmp_path):
     assert snapshot_of(f"hf:{bert}", tmp_path, args={"num_labels": 5}).weights == "untrained head"
     with pytest.raises(BadInput, match="don't fit"):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelrace.engines import openvino_counters, openvino_stateful
+from modelrace.engines import openvino_attention, openvino_counters, openvino_stateful
 from modelrace.engines.base import SUPPLIED, Engine, Exported, Labels, Loaded, Source, generating
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.snapshot import Snapshot
@@ -95,6 +95,8 @@ class OpenVino(Engine):
                 traceback.print_exc()
         if converted is None:
             converted = convert(traced)
+        if any(getattr(part, "is_causal", False) is True for part in model.modules()):
+            openvino_attention.zero_blind_rows(converted)
         return dataclasses.replace(self._save(converted, method, folder), frozen_at=frozen_at)
 
     def export_generator(self, model: Any, snapshot: Snapshot, folder: Path) -> Exported:
