@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 READY := .venv/.ready
 
-.PHONY: setup demo test lint pins
+.PHONY: setup demo test test-fleet lint pins
 
 setup: $(READY)
 
@@ -11,7 +11,10 @@ demo: $(READY)
 	$(BIN)/modelrace run timm:resnet18.a1_in1k
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fleet
+
+test-fleet: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/fleet
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -5,14 +5,13 @@ import dataclasses
 from prefect import flow
 
 from modelrace.engines.settings import CONTROL
+from modelrace.flows.host import race_on_host
 from modelrace.flows.logs import run_log
-from modelrace.flows.race import race_on_host
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
 from modelrace.suite.spec import Suite
-from modelrace.tasks.aggregate import aggregate
 from modelrace.tasks.entries import enter
 from modelrace.tasks.export import export_portable
 from modelrace.tasks.prepare import prepare
@@ -31,4 +30,4 @@ def noise(suite: Suite, store: str) -> list[Row]:
         # same memory layout, and flatter the result.
         twin = dataclasses.replace(first, name=f"{engine}-twin", launcher_copy=1)
         threads = suite.threads[0] if suite.threads else available_cores()
-        return aggregate(run, race_on_host(run, [first, twin], threads), 1)
+        return race_on_host(run, [first, twin], threads, 1)

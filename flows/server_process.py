@@ -1,4 +1,4 @@
-"""Prefect's embedded server, in a process that ends when its standard input closes."""
+"""Prefect's server, in a process that ends when its standard input closes."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ _GRACE_S = 3.0
 _SQLITE = "sqlite+aiosqlite:///"
 
 
-def main(listener: socket.socket) -> None:
+def main(listener: socket.socket, embedded: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
     import uvicorn
@@ -25,7 +25,7 @@ def main(listener: socket.socket) -> None:
 
     home = get_current_settings().home
     home.mkdir(parents=True, exist_ok=True)
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=embedded, final=True)
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on"))
 
     async def serve() -> None:
@@ -76,4 +76,4 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])))
+    main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2] == "embedded")

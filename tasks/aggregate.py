@@ -16,7 +16,7 @@ from modelrace.tasks.rows import contestant_id, result_rows
 
 @task(task_run_name="aggregate", cache_policy=NO_CACHE, persist_result=False)
 def aggregate(run: Run, raced: Raced, number: int) -> list[Row]:
-    race_id = f"{run.id}-{number:04d}"
+    race_id = run.race_id(number)
     ids = {"run_id": run.id, "race_id": race_id}
     snapshot = raced.entries[0].prepared.snapshot
     modules = [ids | row for row in snapshot.module_rows()] if snapshot else []

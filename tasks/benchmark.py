@@ -19,10 +19,11 @@ class Raced:
     """One race on one host. The first entry is the control."""
 
     entries: list[Entry]
-    threads: int
+    threads: int | None
     record: RaceRecord
-    host: str
-    cpu_model: str
+    host: str | None
+    cpu_model: str | None
+    """None for a race that its host never ran."""
 
 
 @task(task_run_name="benchmark", cache_policy=NO_CACHE, persist_result=False)

@@ -25,11 +25,11 @@ def enter_all(run: Run, prepared: Prepared) -> list[Entry]:
 
 def enter(run: Run, prepared: Prepared, setting: Setting, name: str | None = None) -> Entry:
     name, snapshot, engine = name or setting.name, prepared.snapshot, registry.get(setting)
-    log = run.store.log_file(run.id, f"{prepared.number}-{name}")
+    log = run.log_file(f"{prepared.number}-{name}")
     entry = Entry(name, setting, prepared, log)
     if snapshot is None:
         return dataclasses.replace(
-            entry, log=prepared.log, status="failed", reason=prepared.failure
+            entry, log=prepared.log, status=prepared.status, reason=prepared.failure
         )
     if refusal := lineup.refusal(setting):
         return entry.stopped(*refusal)

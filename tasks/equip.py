@@ -10,6 +10,7 @@ from modelrace.engines.settings import CONTROL, Setting
 from modelrace.errors import Absent, BadInput, ModelraceError
 from modelrace.runner import host, lock
 from modelrace.runner.side import SideEnvironment
+from modelrace.suite import pools
 from modelrace.tasks.install import enter_side
 from modelrace.tasks.records import Entry, Run
 
@@ -25,10 +26,15 @@ def equip(run: Run, entries: list[Entry]) -> list[Entry]:
         if not entry.setting.beside or entry.setting in sides
     ]
     control = next((entry for entry in equipped if entry.status != "skipped"), equipped[0])
-    others = [entry for entry in equipped if entry is not control]
-    if "cpu" not in (run.suite.device or ["cpu"]):
-        others = [entry for entry in others if entry.setting != Setting(CONTROL)]
-    return [control, *others]
+    return [control, *(e for e in equipped if e is not control and asked_for(run, e))]
+
+
+def asked_for(run: Run, entry: Entry) -> bool:
+    """Not so the control of last resort, or what a pool only adds where it finds the device."""
+    optional = pools.get(run.pool).optional(run.suite.device)
+    if entry.status == "skipped" and entry.setting.kind in optional:
+        return False
+    return entry.setting != Setting(CONTROL) or "cpu" in (run.suite.device or ["cpu"])
 
 
 def _equipped(run: Run, entry: Entry) -> Entry:

@@ -36,6 +36,7 @@ def export(run: Run, entry: Entry) -> Entry:
     if step is None or entry.artifact or not entry.ok:
         return entry
     what = "{entry.name}" if entry.supplied else "{entry.prepared.case}"
+    what += "" if entry.supplied or entry.setting.is_plain else " for {entry.name}"
     return _export.with_options(name=step, task_run_name=f"{step} {what}")(run, entry, step)
 
 
@@ -69,7 +70,11 @@ def _export(run: Run, entry: Entry, step: str) -> Entry:
         progress.info("%s: %s %s", step, "copying" if entry.supplied else "exporting", what)
         job, extra = ("adopt", [entry.supplied]) if entry.supplied else ("export", [])
         slow = () if entry.supplied else engine.export_imports
-        runtime = dataclasses.replace(prepared.runtime, imports=(*snapshot.imports, *slow))
+        runtime = dataclasses.replace(
+            prepared.runtime,
+            imports=(*snapshot.imports, *slow),
+            on_device=not engine.portable and setting.kind != "cpu",
+        )
         with run.child(side.runtime(runtime) if side else runtime, entry.log) as child:
             target = f"modelrace.engines.jobs:{job}"
             return dataclasses.asdict(child.call(target, setting, snapshot, folder, *extra))

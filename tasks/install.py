@@ -14,15 +14,29 @@ from modelrace.progress import progress
 from modelrace.runner import lock, requirements
 from modelrace.runner.environment import Environment
 from modelrace.runner.side import SideEnvironment
-from modelrace.store import artifacts
+from modelrace.store import artifacts, copies
+from modelrace.suite import trust
 from modelrace.suite.cases import Case
+from modelrace.suite.targets import callable_in
 from modelrace.tasks.records import Run, Side
+
+
+def equipped(run: Run, case: Case) -> Case:
+    """The case with its requirements installed, and with the trust that our caller gave."""
+    datasets = (case.data, case.recipe and case.recipe.data)
+    texts = (str(case.target), case.metric, case.inputs, *(d.source for d in datasets if d))
+    texts += (case.preprocess.get("function"),)
+    tops = (copies.holding(run.store, own[0]) for t in texts if t and (own := callable_in(t)))
+    top = next(filter(None, tops), None)
+    workdir = top and top / copies.origin_of(top).workdir
+    case = dataclasses.replace(case, trust=trust.current(), workdir=workdir)
+    return install(run, case) if case.requirements else case
 
 
 @task(task_run_name="install for {case}", cache_policy=NO_CACHE, persist_result=False)
 def install(run: Run, case: Case) -> Case:
     with lock.working():
-        return dataclasses.replace(case, packages=_packages(run, case, None))
+        return dataclasses.replace(case, packages=packages_for(run, case))
 
 
 def enter_side(run: Run, declared: SideEnvironment, case: Case) -> Side:
@@ -30,10 +44,10 @@ def enter_side(run: Run, declared: SideEnvironment, case: Case) -> Side:
     python = declared.python()
     environment = Environment.of(python)
     run.store.save_environment(environment.id, environment.python, environment.packages)
-    return Side(python, environment.id, _packages(run, case, python))
+    return Side(python, environment.id, packages_for(run, case, python))
 
 
-def _packages(run: Run, case: Case, python: Path | None) -> Path | None:
+def packages_for(run: Run, case: Case, python: Path | None = None) -> Path | None:
     """Versions are resolved on every run, so an unpinned requirement follows its releases."""
     pins = requirements.missing(case.requirements, python) if case.requirements else []
     if not pins:
@@ -49,7 +63,7 @@ def _packages(run: Run, case: Case, python: Path | None) -> Path | None:
         "pins": [_identity(pin) for pin in pins],
         "python": [version.rpartition(".")[0], sysconfig.get_platform()],
     }
-    return artifacts.obtain(run.store, "packages", made_from, build).folder
+    return artifacts.obtain(run.store, "packages", made_from, build, shared=False).folder
 
 
 def _identity(pin: str) -> str:

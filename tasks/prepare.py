@@ -11,8 +11,9 @@ from modelrace.errors import ChildFailed
 from modelrace.models.snapshot import WEIGHTS_FILE, Snapshot
 from modelrace.progress import progress
 from modelrace.runner import lock
+from modelrace.runner.environment import git_commit
 from modelrace.runner.host import available_cores
-from modelrace.store import artifacts
+from modelrace.store import artifacts, copies
 from modelrace.store.files import require_room
 from modelrace.suite.cases import Case
 from modelrace.tasks.records import Prepared, Run, building
@@ -22,7 +23,7 @@ from modelrace.tasks.records import Prepared, Run, building
 def prepare(run: Run, case: Case, number: int) -> Prepared:
     """The model is built on every run: only that shows whether anything about it has changed."""
     progress.info("prepare: %s", case)
-    log = run.store.log_file(run.id, f"{number}-prepare")
+    log = run.log_file(f"{number}-prepare")
     with lock.working(), run.store.scratch() as draft:
         try:
             with run.child(building(case), log) as child:
@@ -46,4 +47,10 @@ def prepare(run: Run, case: Case, number: int) -> Prepared:
         made_from = {"model": snapshot.fingerprint, **files}
         artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
     snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
-    return Prepared(case, number, log, snapshot, artifact)
+    return Prepared(case, number, log, snapshot, artifact, git_commit=_commit(run, case))
+
+
+def _commit(run: Run, case: Case) -> str | None:
+    if case.workdir and (copy := copies.holding(run.store, case.workdir)):
+        return copies.origin_of(copy).git_commit
+    return git_commit(case.target.file.parent if case.target.file else Path.cwd())

@@ -8,7 +8,6 @@ from prefect.cache_policies import NO_CACHE
 from modelrace.errors import ModelraceError
 from modelrace.progress import progress
 from modelrace.runner import lock
-from modelrace.store.files import write_atomically
 from modelrace.tasks.records import Entry, Run
 
 
@@ -30,6 +29,6 @@ def profile(run: Run, entry: Entry, threads: int) -> Entry:
         if operators is None:
             progress.info("profile: %s has no profiler", entry.name)
             return entry
-        trace = run.store.root / "traces" / run.id / f"{entry.log.stem}-{threads}.json"
-        write_atomically(trace, (scratch / "trace.json").read_bytes())
+        trace = run.store.root / "traces" / run.id / f"{run.pool}-{entry.log.stem}-{threads}.json"
+        run.store.write(trace, (scratch / "trace.json").read_bytes())
     return dataclasses.replace(entry, operators=tuple(operators), trace=trace)

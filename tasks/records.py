@@ -14,12 +14,15 @@ from modelrace.errors import Absent, Mismatch, ModelraceError, StoreError, Unsup
 from modelrace.models.snapshot import Snapshot
 from modelrace.progress import progress
 from modelrace.race.records import Score, Verified
+from modelrace.redaction import redacted
 from modelrace.runner.children import Child, Runtime
 from modelrace.runner.environment import Environment
 from modelrace.store.artifacts import Artifact
+from modelrace.store.files import writing
 from modelrace.store.layout import Store
 from modelrace.store.tables import create_tables
 from modelrace.suite.cases import Case
+from modelrace.suite.pools import LOCAL
 from modelrace.suite.spec import Suite
 
 
@@ -30,17 +33,40 @@ class Run:
     suite: Suite
     store: Store
     environment: Environment
+    pool: str = LOCAL
 
     @classmethod
     def begin(cls, suite: Suite, store: Store) -> "Run":
         store.create()
         create_tables(store)
-        environment = Environment.current()
-        store.save_environment(environment.id, environment.python, environment.packages)
         now = datetime.now(UTC)
         # Ids sort by time.
         run_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03d}{secrets.token_hex(3)}"
-        return cls(run_id, now, suite, store, environment)
+        return cls.join(run_id, now, suite, store, LOCAL)
+
+    @classmethod
+    def join(
+        cls, run_id: str, started_at: datetime, suite: Suite, store: Store, pool: str
+    ) -> "Run":
+        """The run as this host takes part in it."""
+        store.create()
+        environment = Environment.current()
+        store.save_environment(environment.id, environment.python, environment.packages)
+        return cls(run_id, started_at, suite, store, environment, pool)
+
+    def race_id(self, number: int) -> str:
+        return f"{self.id}-{number:04d}"
+
+    @property
+    def logs(self) -> Path:
+        return self.store.root / "logs" / self.id / ("" if self.pool == LOCAL else self.pool)
+
+    def log_file(self, name: str) -> Path:
+        path = self.logs / f"{name}.log"
+        with writing(self.store.root):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        return path
 
     def child(self, runtime: Runtime, log: Path) -> Child:
         return Child(runtime, log, self.suite.timeout)
@@ -78,6 +104,9 @@ class Prepared:
     artifact: Artifact | None = None
     failure: str | None = None
     """With the step that failed, as in "prepare: timed out"."""
+    status: str = "failed"
+    """Of its rows, if it has no snapshot."""
+    git_commit: str | None = None
 
     @property
     def runtime(self) -> Runtime:
@@ -117,7 +146,10 @@ class Entry:
     def runtime(self) -> Runtime:
         runtime = registry.get(self.setting).runtime(self.prepared.snapshot)
         runtime = dataclasses.replace(
-            runtime, copy=self.launcher_copy, packages=self.prepared.case.packages
+            runtime,
+            copy=self.launcher_copy,
+            packages=self.prepared.case.packages,
+            on_device=self.setting.kind != "cpu",
         )
         return self.side.runtime(runtime) if self.side else runtime
 
@@ -134,6 +166,7 @@ class Entry:
 
     def stopped(self, status: str, reason: str) -> "Entry":
         progress.info("%s: %s", self.name, status)
+        reason = redacted(reason)
         try:
             with self.log.open("a", encoding="utf-8", errors="backslashreplace") as log:
                 log.write(f"{status}: {reason}\n")

@@ -1,16 +1,18 @@
 """From a finished race to the rows of the results table."""
 
 import json
-from pathlib import Path
 
 from modelrace.engines import registry
 from modelrace.race.parity import Parity
+from modelrace.redaction import redacted
 from modelrace.report import units
-from modelrace.runner.environment import git_commit, packages_in
+from modelrace.runner.environment import packages_in
 from modelrace.store.tables import Row
 from modelrace.tasks.benchmark import Raced
 from modelrace.tasks.records import Entry, Prepared, Run
 from modelrace.tasks.speeds import control_of, ranking, speed_columns
+
+_PLACES = "target options log_uri artifact_uri compiled_uri snapshot_uri trace_uri".split()  # noqa: SIM905
 
 
 def contestant_id(race_id: str, name: str) -> str:
@@ -30,7 +32,9 @@ def result_rows(run: Run, raced: Raced, race_id: str) -> list[Row]:
         row["control_id"] = contestant_id(race_id, control_of(raced, entry).name)
         if entry.ok:
             row |= speed_columns(raced, entry, row["batch_size"], row["flops"])
-        rows[entry.name] = row
+        if raced.cpu_model is None:
+            row |= dict.fromkeys(["environment_id", "engine_version", "versions"])
+        rows[entry.name] = row | {k: run.store.uri(row[k]) for k in _PLACES if row.get(k)}
     if control_bytes := rows[control.name].get("artifact_bytes"):
         for row in rows.values():
             if "artifact_bytes" in row:
@@ -40,15 +44,14 @@ def result_rows(run: Run, raced: Raced, race_id: str) -> list[Row]:
 
 
 def _race_columns(run: Run, raced: Raced, race_id: str) -> Row:
-    file = raced.entries[0].prepared.case.target.file
     return {
         "run_id": run.id,
         "race_id": race_id,
         "started_at": run.started_at,
         "host": raced.host,
-        "pool": "local",
+        "pool": run.pool,
         "cpu_model": raced.cpu_model,
-        "git_commit": git_commit(file.parent if file else Path.cwd()),
+        "git_commit": raced.entries[0].prepared.git_commit,
         "threads": raced.threads,
         "noisy": raced.record.noisy,
     }
@@ -76,7 +79,7 @@ def _model_columns(prepared: Prepared) -> Row:
         "input_shapes": json.dumps(shapes),
         "batch_size": snapshot.behaviour.batch_size,
         "sequence_length": snapshot.sequence_length,
-        "model_args": json.dumps(snapshot.case.args, sort_keys=True),
+        "model_args": redacted(json.dumps(snapshot.case.args, sort_keys=True)),
         "task": snapshot.task,
         "training_id": snapshot.training_id,
         "snapshot_uri": str(snapshot.folder),

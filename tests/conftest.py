@@ -1,7 +1,10 @@
 import atexit
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
+import uuid
 
 import pytest
 from hypothesis import settings
@@ -12,9 +15,11 @@ from modelrace.runner.environment import NO_TELEMETRY
 # Prefect reads its settings as it is imported, so this can't wait for a fixture.
 _HOME = tempfile.mkdtemp(prefix="modelrace-tests-")
 atexit.register(shutil.rmtree, _HOME, ignore_errors=True)
-for _name in [name for name in os.environ if name.startswith(("PREFECT_", "MODELRACE_"))]:
+for _name in [name for name in os.environ if name.startswith(("PREFECT_", "MODELRACE_", "AWS_"))]:
     del os.environ[_name]
 os.environ.update(NO_TELEMETRY, PREFECT_HOME=f"{_HOME}/prefect", MODELRACE_LOCK_DIR=_HOME)
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_DEFAULT_REGION="us-east-1")
+os.environ.update(AWS_ACCESS_KEY_ID="dummy-key-id", AWS_SECRET_ACCESS_KEY="dummy-secret-key")
 # Tests run side by side, and a thread that spins on a shared core slows torch tenfold.
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
@@ -38,12 +43,15 @@ def _never_wait_for_a_quiet_host():
 
 @pytest.fixture(scope="session")
 def server():
-    """One real Prefect server for the whole session. Gives its address."""
+    """One real Prefect server for the whole session. Gives its address, to subprocesses too."""
     from prefect.settings import get_current_settings
 
     from modelrace.flows.server import prefect_api
 
     with prefect_api():
+        os.environ["PREFECT_API_AUTH_STRING"] = (
+            get_current_settings().api.auth_string.get_secret_value()
+        )
         yield get_current_settings().api.url
 
 
@@ -82,3 +90,27 @@ def llama(tmp_path_factory):
     from support import write_decoder
 
     return write_decoder(tmp_path_factory.mktemp("hf") / "llama", "Llama")
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """An S3 server on loopback, to subprocesses too. Gives a function that makes a bucket."""
+    import fsspec
+
+    from support import free_port, is_listening, wait_for
+
+    port = free_port()
+    command = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", str(port)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{port}"
+
+    def new_bucket():
+        fsspec.filesystem("s3").mkdir(name := uuid.uuid4().hex)
+        return f"s3://{name}"
+
+    try:
+        wait_for(lambda: is_listening(port))
+        yield new_bucket
+    finally:
+        process.kill()
+        process.wait()

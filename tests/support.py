@@ -2,7 +2,9 @@
 
 import dataclasses
 import os
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -103,6 +105,26 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def build_wheel(folder):
+    """From the sdist, which is where links get lost."""
+    ignored = shutil.ignore_patterns(".*", "*.egg-info", "build", "modelrace-store")
+    source = shutil.copytree(ROOT, folder / "source", symlinks=True, ignore=ignored)
+    command = [sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", folder, source]
+    subprocess.run(command, check=True)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
 
 
 def is_alive(process):

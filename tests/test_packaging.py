@@ -1,19 +1,12 @@
-import shutil
-import subprocess
-import sys
 import zipfile
 
-from support import ROOT
+from support import ROOT, build_wheel
 
 
 def test_a_wheel_built_from_the_sdist_holds_the_linked_folders(tmp_path):
-    ignored = shutil.ignore_patterns(".*", "*.egg-info", "build", "modelrace-store")
-    source = shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=ignored)
-    command = [sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", tmp_path, source]
-    subprocess.run(command, check=True)
-    (wheel,) = tmp_path.glob("*.whl")
-    names = set(zipfile.ZipFile(wheel).namelist())
-    linked = ["flows/race.py", "tasks/verify.py", "prefect.yaml", "deployments/process-pool.json"]
+    names = set(zipfile.ZipFile(build_wheel(tmp_path)).namelist())
+    linked = ["flows/race.py", "tasks/verify.py", "prefect.yaml", "deployments/pools.yaml"]
+    linked.append("engines/environments/ipex.txt")
     assert {f"modelrace/{name}" for name in linked} <= names
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"modelrace"}
 

@@ -20,6 +20,7 @@ from modelrace.store.layout import Store
 from modelrace.store.tables import Row, find_run, read_table, to_table
 from modelrace.suite import trust
 from modelrace.suite.load import load_suite
+from modelrace.suite.paths import is_elsewhere
 from modelrace.suite.spec import Suite
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def race_suite(suite: Suite, store: Store) -> list[Row]:
     with _ready_for_flows(suite):
         from modelrace.flows.race import race
 
-        return race(suite, str(store.root))
+        return race(suite, store.address)
 
 
 def train_model(suite: Suite, store: Store, out: Path) -> list[Row]:
@@ -78,14 +79,14 @@ def train_model(suite: Suite, store: Store, out: Path) -> list[Row]:
     with _ready_for_flows(suite):
         from modelrace.flows.training import training
 
-        return training(suite, str(out), str(store.root))
+        return training(suite, str(out), store.address)
 
 
 def race_twins(suite: Suite, store: Store) -> list[Row]:
     with _ready_for_flows(suite):
         from modelrace.flows.noise import noise
 
-        return noise(suite, str(store.root))
+        return noise(suite, store.address)
 
 
 def inspect_model(suite: Suite, depth: int | None) -> Inspection:
@@ -93,6 +94,8 @@ def inspect_model(suite: Suite, depth: int | None) -> Inspection:
     threads, *more = suite.threads or [available_cores()]
     if others or more:
         raise BadInput("inspect takes one model at one batch size and thread count, not a sweep.")
+    if is_elsewhere(suite.settled_models()[0]):
+        raise BadInput("inspect takes files on this host. Clone or download the model's first.")
     progress.info("inspect: %s", case)
     with contextlib.ExitStack() as stack:
         with lock.working():
@@ -117,13 +120,16 @@ def _ready_for_flows(suite: Suite) -> Iterator[None]:
         with lock.working():
             from modelrace.flows.server import prefect_api
 
-            stack.enter_context(prefect_api(meanwhile=lambda: _check_targets(suite)))
+            needed_for = "run --fleet" if suite.on_fleet else None
+            stack.enter_context(prefect_api(lambda: _check_targets(suite), needed_for))
         yield
 
 
 def _check_targets(suite: Suite) -> None:
-    # One with requirements can't be imported until the flow has installed them.
-    for case in {case.name: case for case in suite.cases() if not case.requirements}.values():
+    # One with requirements or files elsewhere can't be imported until the flow has got them.
+    for case in (
+        m.cases()[0] for m in suite.settled_models() if not (m.requirements or is_elsewhere(m))
+    ):
         case = dataclasses.replace(case, trust=trust.current())
         # A crash here happens again in prepare, which turns it into rows and a log.
         with (

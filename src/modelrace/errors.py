@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from modelrace.redaction import redacted
+
 _REASON_LIMIT = 300
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -56,7 +58,7 @@ def unknown_name(kind: str, name: str, valid: Iterable[str]) -> BadInput:
 
 def one_line(error: BaseException) -> str:
     """An exception's message, cut down to what fits a table or a terminal line."""
-    text = " ".join(_COLOUR_CODE.sub("", str(error)).split())
+    text = " ".join(_COLOUR_CODE.sub("", redacted(str(error))).split())
     if isinstance(error, ModelraceError):
         return text
     if len(text) > _REASON_LIMIT:

@@ -69,6 +69,14 @@ def test_a_killed_launcher_takes_its_stopped_child_along_and_is_replaced(log):
         assert child.call("os:getpid") == child.pid
 
 
+def test_beside_a_gpu_only_torch_is_imported_before_the_fork(log, tmp_path, monkeypatch):
+    monkeypatch.setattr("modelrace.runner.linux.has_gpu_driver", lambda: True)
+    (tmp_path / "asks.py").write_text("import os\nimporter = os.getpid().__int__")
+    with Child(Runtime(("torch", "asks"), packages=tmp_path), log, 60) as child:
+        assert child.call("sys:modules.__contains__", "asks")
+        assert child.call("asks:importer") == child.pid
+
+
 def test_a_forked_child_reports_the_memory_of_a_fresh_process(log):
     code = "import torch, modelrace.runner.linux as l; print(l.peak_rss_bytes())"
     fresh = int(subprocess.check_output([sys.executable, "-c", code]))

@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from modelrace.cli import output
 from modelrace.cli.doctor import doctor
+from modelrace.cli.fleet import deploy, up, worker
 from modelrace.cli.inspect import inspect
 from modelrace.cli.report import report
 from modelrace.cli.run import run
@@ -22,7 +23,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for command in (run, train, inspect, report, doctor):
+for command in (run, train, inspect, report, doctor, up, deploy, worker):
     app.command(command)
 
 

@@ -35,13 +35,7 @@ def doctor(
     from modelrace.report.health import health_rows
 
     rows = health_rows(store)
-    if json:
-        output.print_json(rows)
-    else:
-        grid = terminal.table(list(rows[0]))
-        for row in rows:
-            grid.add_row(*row.values())
-        terminal.console().print(grid)
+    (output.print_json if json else terminal.print_rows)(rows)
     return int(any(row["status"] == "failed" for row in rows))
 
 

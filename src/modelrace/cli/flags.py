@@ -24,7 +24,8 @@ Classes = Annotated[
     Parameter(help="Class names in the model's order: a comma list, a .txt or .json, or sorted."),
 ]
 Store = Annotated[
-    str | None, Parameter(help="The store's folder. Else MODELRACE_STORE, else ./modelrace-store.")
+    str | None,
+    Parameter(help="A folder or s3://BUCKET/PREFIX. Else MODELRACE_STORE, else ./modelrace-store."),
 ]
 Json = Annotated[bool, Parameter(help="Print a JSON array of rows, and nothing else.")]
 

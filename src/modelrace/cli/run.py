@@ -26,6 +26,8 @@ def run(
     timeout: str | None = None,
     profile: bool = False,
     name: str | None = None,
+    fleet: bool = False,
+    pools: str | None = None,
     store: flags.Store = None,
     json: flags.Json = False,
 ) -> int:
@@ -67,6 +69,10 @@ def run(
         After the race, print and store the operators that each contestant spends most time in.
     name
         The model's name in results.
+    fleet
+        Race on the hosts of the work pools, and not here.
+    pools
+        A comma list of the pools to race on (cpu,gpu,intel). It implies --fleet.
     """
     options = {
         "engines": engines,
@@ -86,6 +92,8 @@ def run(
         "device": device,
         "precision": precision,
         "profile": profile or None,
+        "fleet": fleet or None,
+        "pools": pools,
     }
     suite = model.suite(target, options)
 
@@ -108,7 +116,7 @@ def run(
     show(rows)
     if suite.profile and not json:
         print_profiles(rows, read_table(opened, "profiles", rows[0]["run_id"]).to_pylist())
-    output.note(f"Stored as run {rows[0]['run_id']} in {opened.root}")
+    output.note(f"Stored as run {rows[0]['run_id']} in {opened.address}")
     if reasons := shortfalls(rows, suite.engines or ()):
         output.note(f"Exit code 1: {'; '.join(reasons)}.")
     return int(bool(reasons))

@@ -4,10 +4,11 @@ import functools
 import importlib.metadata
 import pkgutil
 from pathlib import Path
+from typing import Any, NoReturn
 
 from modelrace.engines.base import Engine
 from modelrace.engines.settings import CONTROL, Setting
-from modelrace.errors import BadInput, ModelraceError, one_line
+from modelrace.errors import Absent, BadInput, ModelraceError, one_line
 
 _BUILT_IN = {
     CONTROL: "modelrace.engines.eager:Eager",
@@ -19,6 +20,17 @@ _BUILT_IN = {
     "ipex": "modelrace.engines.ipex:Ipex",
     "ipex-llm": "modelrace.engines.ipex_llm:IpexLlm",
 }
+
+
+class _Elsewhere(Engine):
+    """One that the coordinator has and this host lacks. Its contestants are skipped."""
+
+    package = "of this engine"
+
+    def _absent(self, *_: Any, **__: Any) -> NoReturn:
+        raise Absent(f"the engine {self.setting.engine} is not installed")
+
+    runtime = load = devices = _absent
 
 
 def names() -> list[str]:
@@ -40,6 +52,8 @@ def taking(file: Path) -> str:
 def get(which: str | Setting) -> Engine:
     setting = Setting(which) if isinstance(which, str) else which
     name = setting.engine
+    if name not in _classes():
+        return _Elsewhere(setting)
     try:
         engine: Engine = pkgutil.resolve_name(_classes()[name])(setting)
     except Exception as error:

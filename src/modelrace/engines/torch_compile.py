@@ -16,7 +16,7 @@ from modelrace.engines.base import Labels, Loaded, Source
 from modelrace.engines.settings import Setting
 from modelrace.errors import Unsupported
 from modelrace.models.decoding import FixedCache, on_arrays
-from modelrace.models.greedy import fixed_steps
+from modelrace.models.greedy import Greedy, fixed_steps
 from modelrace.models.snapshot import TIMED
 from modelrace.runner.protocol import scratch
 
@@ -62,6 +62,8 @@ def compiled(
         step = fixed_steps(on_arrays(whole, setting.device), module.length)
     loaded = torch_module.loaded(whole, source, labels, snapshot.behaviour.call, step)
     call = loaded.bind(snapshot.inputs(TIMED))
+    if step and snapshot.generation:  # the prompt and one step are all the shapes that it has
+        call = Greedy(step, min(2, snapshot.generation.new_tokens), snapshot.inputs(TIMED))
     started = time.perf_counter()
     try:
         call()

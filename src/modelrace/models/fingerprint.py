@@ -49,7 +49,11 @@ def _described(value: object, own: Container[str], depth: int = _DEPTH) -> objec
     if isinstance(value, torch.Tensor) and not (value.is_meta or nn.parameter.is_lazy(value)):
         (value,) = output_arrays(value.to_dense())
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        return [
+            str(value.dtype),
+            value.shape,
+            hashlib.sha256(np.asarray(value).tobytes()).hexdigest(),
+        ]
     if isinstance(value, types.FunctionType | types.BuiltinFunctionType | type):
         return value.__qualname__
     if depth == 0 or isinstance(value, nn.Module):

@@ -53,6 +53,7 @@ def locate(case: Case, code: UserCode, snapshot: Path | None) -> Callable[[bool]
                 model, loading = auto.from_pretrained(
                     case.target.name,
                     config=config,
+                    revision=_pinned(case, config),
                     ignore_mismatched_sizes=True,
                     output_loading_info=True,
                     **trusted,
@@ -93,12 +94,12 @@ def class_names(model: Any) -> list[list[str]]:
     return [[str(names[i]), *str(names[i]).split(", ")] for i in sorted(names)]
 
 
-def load_tokenizer(name: str, case: Case) -> Any:
+def load_tokenizer(name: str, case: Case, revision: str | None = None) -> Any:
     import transformers
 
     with _reading(f"the tokenizer of {name}"):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=case.trust.trust_remote_code
+            name, revision=revision, trust_remote_code=case.trust.trust_remote_code
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without one gives
         raise BadInput(f"{name} has no tokenizer. Name one with --set preprocess.tokenizer=ID.")
@@ -137,12 +138,20 @@ def image_steps(processor: Any) -> "ImageSteps":
 def _processor(case: Case, model: Any) -> Any:
     import transformers
 
+    name, revision = case.target.name, _pinned(case, model.config)
+    if "tokenizer" in case.preprocess and model.main_input_name == "input_ids":
+        return load_tokenizer(case.preprocess["tokenizer"], case)
     if model.main_input_name == "input_ids":
-        return load_tokenizer(case.preprocess.get("tokenizer", case.target.name), case)
-    with _reading(f"the image processor of {case.target.name}"):
+        return load_tokenizer(name, case, revision)
+    with _reading(f"the image processor of {name}"):
         return transformers.AutoImageProcessor.from_pretrained(
-            case.target.name, trust_remote_code=case.trust.trust_remote_code
+            name, revision=revision, trust_remote_code=case.trust.trust_remote_code
         )
+
+
+def _pinned(case: Case, config: Any) -> str:
+    """The config's commit, in case its branch has moved since."""
+    return getattr(config, "_commit_hash", None) or case.revision or "main"
 
 
 def _config(case: Case) -> Any:
@@ -150,7 +159,9 @@ def _config(case: Case) -> Any:
 
     with _reading(str(case.target)):
         config = transformers.AutoConfig.from_pretrained(
-            case.target.name, trust_remote_code=case.trust.trust_remote_code
+            case.target.name,
+            revision=case.revision or "main",
+            trust_remote_code=case.trust.trust_remote_code,
         )
     for name, value in case.args.items():
         if not hasattr(config, name):

@@ -106,7 +106,7 @@ def _as_trained(case: Case, settings: dict[str, Any]) -> Case:
             preprocess={**tokenizer, **case.preprocess},
             sequence_length=case.sequence_length or settings["tokens"],
         )
-    if settings["model"] != case.target.name:
+    if settings["model"] != case.target.short_name:
         return case
     return dataclasses.replace(
         case,

@@ -10,6 +10,7 @@ import importlib
 import importlib.util
 import json
 import linecache
+import os
 import site
 import sys
 import sysconfig
@@ -30,6 +31,13 @@ _INSTALLED = (
     *map(Path, (*site.getsitepackages(), site.getusersitepackages())),
     Path(__file__).parents[1],
 )
+_COPIES = "/artifacts/files/"
+
+
+def is_installed(path: Path, case: Case) -> bool:
+    """Also in another environment's packages, which a .pth file may have added."""
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return in_packages or any(map(path.is_relative_to, filter(None, (*_INSTALLED, case.packages))))
 
 
 class _TextLoader(SourceFileLoader):
@@ -52,19 +60,25 @@ class UserCode(MetaPathFinder):
         self._modules: dict[str, dict[str, str]] = (
             json.loads(recorded.read_text()) if recorded else {}
         )
-        self._installed = (*_INSTALLED, *filter(None, [case.packages]))
+        self._case = case
         self._folders = [str(folder) for folder in case.code]
+        self._workdir = case.workdir
+        for module in self._modules.values():
+            module["path"] = str(self._here(Path(module["path"])))
 
     def watch(self) -> None:
         """Record, or replay, what is imported from now on."""
         if self not in sys.meta_path:
+            if self._workdir:
+                self._workdir.mkdir(parents=True, exist_ok=True)
+                os.chdir(self._workdir)
             sys.path[:0] = self._folders
             sys.meta_path.insert(0, self)
 
     def load(self, file: Path, name: str) -> Any:
         """What file.py:NAME stands for."""
         try:
-            found: Any = self._import_file(file)
+            found: Any = self._import_file(self._here(file))
         except Exception as error:
             raise BadInput(f"Can't import {file.name}: {blame(error, file)}") from error
         for part in name.split("."):
@@ -113,6 +127,12 @@ class UserCode(MetaPathFinder):
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(self._modules, indent=1, sort_keys=True))
 
+    def _here(self, path: Path) -> Path:
+        """A path into the store's copy of the user's files, as recorded on any host."""
+        _, mark, inside = str(path).rpartition(_COPIES)
+        root = str(self._workdir).rpartition(_COPIES)[0]
+        return Path(root + mark + inside) if self._workdir and mark else path
+
     def _record(self, name: str, path: str) -> None:
         if name not in self._modules:
             text = importlib.util.decode_source(Path(path).read_bytes())
@@ -121,8 +141,7 @@ class UserCode(MetaPathFinder):
     def _is_users(self, path: Path) -> bool:
         # torch writes modules of its own into a new temporary folder in each process.
         generated = path.name.startswith("_remote_module_")
-        installed = any(map(path.is_relative_to, self._installed))
-        return path.suffix == ".py" and not generated and not installed
+        return path.suffix == ".py" and not generated and not is_installed(path, self._case)
 
     def _is_taken(self, name: str, root: Path) -> bool:
         """Whether importing a user's file under its own name would hide another module."""
@@ -144,4 +163,6 @@ def blame(error: BaseException, file: Path | None) -> str:
     ]
     missing = isinstance(error, ModuleNotFoundError)
     advice = ". List its package under requirements, or its folder under code" if missing else ""
+    if isinstance(error, FileNotFoundError) and _COPIES in str(Path.cwd()):
+        advice = ". To send a file to other hosts, list its folder under code"
     return one_line(error) + "".join(places[-1:]) + advice

@@ -13,9 +13,9 @@ def graph_rows(store: Store, results: Sequence[Row]) -> list[Row]:
     graphs: dict[str, Row] = {}
     for row in results:
         uri = row["artifact_uri"]
-        if uri and (file := artifacts.locate(store, uri) / GRAPH_FILE).is_file():
+        if uri and (graph := store.read(artifacts.locate(store, uri) / GRAPH_FILE)):
             labels = {key: row[key] for key in ("model", "input_shapes", "engine", "export_method")}
-            graphs[uri] = labels | {"graph": file.read_text(encoding="utf-8")}
+            graphs[uri] = labels | {"graph": graph.decode()}
     if not graphs:
         raise BadInput("The store holds no graph for this run. The torchscript engine keeps one.")
     return list(graphs.values())

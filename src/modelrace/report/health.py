@@ -68,9 +68,13 @@ def _store(location: str | None) -> Row:
         store = Store.at(location)
     except ModelraceError as error:
         return _row("store", "store", "failed", str(error))
-    name, state = str(store.root), "not made yet"
+    name, state = store.address, "not made yet"
     try:
         tempfile.TemporaryFile(dir=nearest_existing(store.root)).close()
+        if store.bucket:
+            store.check_access()
+    except ModelraceError as error:
+        return _row("store", name, "failed", str(error))
     except OSError as error:
         return _row("store", name, "failed", f"can't be written: {error.strerror}")
     if store.exists:

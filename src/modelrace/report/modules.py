@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from modelrace.models.snapshot import Inspection
-from modelrace.report import terminal, units
+from modelrace.report import summary, terminal, units
 from modelrace.store.tables import Row
 
 
@@ -32,11 +32,11 @@ def module_rows(inspection: Inspection, top: int | None) -> list[Row]:
 
 def print_inspection(inspection: Inspection, rows: Sequence[Row]) -> None:
     out, whole = terminal.console(), rows[0]
-    label = terminal.WEIGHTS_WARNINGS.get(inspection.weights, "")
+    label = summary.WEIGHTS_WARNINGS.get(inspection.weights, "")
     threads = units.plural(inspection.threads, "thread")
     out.print(f"{inspection.name}{label} on eager, {threads}", style="bold", soft_wrap=True)
     dtype = f"; {inspection.weight_dtype} weights" if inspection.weight_dtype else ""
-    out.print(terminal.describe_cost(whole) + dtype, soft_wrap=True)
+    out.print(summary.describe_cost(whole) + dtype, soft_wrap=True)
     out.print()
     tensors = terminal.table(["", "name", "shape", "type"])
     for side, specs in ("in", inspection.behaviour.inputs), ("out", inspection.behaviour.outputs):

@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, Self
 
 from modelrace.errors import ChildFailed
 from modelrace.progress import advance
+from modelrace.runner import linux
 from modelrace.runner.environment import NO_TELEMETRY
 from modelrace.runner.launcher import NUMBER
 from modelrace.runner.protocol import Advance, Reply, Request
@@ -37,14 +38,26 @@ class Runtime:
     """A folder of further packages to import from."""
     python: Path | None = None
     """The interpreter of a side environment."""
+    on_device: bool = False
+
+    @property
+    def ahead(self) -> tuple[str, ...]:
+        """What the launcher imports. The child imports the rest.
+
+        Many libraries ask torch about GPUs as they are imported. That starts the driver, which
+        then fails in a forked child, even one that only asks again.
+        """
+        careful = "torch" in self.imports and (self.on_device or linux.has_gpu_driver())
+        return ("torch",) if careful else self.imports
 
     def environ(self) -> dict[str, str]:
         variables = dict(self.variables)
         if self.packages:
             folders = (str(self.packages), os.environ.get("PYTHONPATH"))
             variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
         # A fixed hash seed keeps dict layouts, and so Python's overhead, alike in every process.
-        return {**os.environ, **NO_TELEMETRY, "PYTHONHASHSEED": "0", **variables}
+        return {**inherited, **NO_TELEMETRY, "PYTHONHASHSEED": "0", **variables}
 
 
 class _Launcher:
@@ -55,7 +68,7 @@ class _Launcher:
             # -P: a file in the user's folder must not shadow a library.
             boot = [runtime.python or sys.executable, "-P", "-u", _BOOT]
             self.process = subprocess.Popen(
-                [*boot, str(theirs.fileno()), *runtime.imports],
+                [*boot, str(theirs.fileno()), *runtime.ahead],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,
@@ -168,7 +181,7 @@ class Child:
             raise ChildFailed(f"the process died or hung importing {', '.join(runtime.imports)}")
         self.pid = pid
         with contextlib.suppress(OSError):  # the first request reports a child that is dead
-            self._connection.send((Path.cwd(), runtime.environ()))
+            self._connection.send((Path.cwd(), runtime.environ(), runtime.imports))
 
     def _ask(self, request: Request) -> Any:
         try:

@@ -73,13 +73,17 @@ def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
+    _import(modules)
+    imported.set()
+    watcher.join()
+
+
+def _import(modules: list[str]) -> None:
     for module in modules:
         try:
             importlib.import_module(module)
         except Exception:
             traceback.print_exc()  # the child meets the same error, and reports it
-    imported.set()
-    watcher.join()
 
 
 def _fork() -> int:
@@ -107,9 +111,10 @@ def _be_child(talk: int, log: int, resident: list[tuple[int, int]], scratch: Pat
         # If the model's own subprocesses kept this open, a crash would look like a hang.
         os.set_inheritable(talk, False)
         os.register_at_fork(after_in_child=connection.close)
-        folder, variables = connection.recv()
+        folder, variables, modules = connection.recv()
         os.chdir(folder)
         os.environ.update(variables)
+        _import([module for module in modules if module not in sys.modules])
         protocol.serve(connection, scratch)
         code = 0
     except SystemExit as stop:

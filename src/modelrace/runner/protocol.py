@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from modelrace.errors import ChildFailed, ModelraceError, one_line
+from modelrace.redaction import redacted
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,6 @@ def serve(connection: Connection, folder: Path) -> None:
 
 def _log(text: str) -> None:
     try:
-        sys.stderr.write(text)
+        sys.stderr.write(redacted(text))
     except OSError:
         return  # a full disk must not hide the error that it caused

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from modelrace.errors import BadInput
+from modelrace.redaction import redacted
 from modelrace.store.files import require_room
-
-_CREDENTIALS = re.compile(r"://[^/\s]*@")
 
 
 def missing(requirements: Sequence[str], python: Path | None = None) -> list[str]:
@@ -26,7 +25,7 @@ def missing(requirements: Sequence[str], python: Path | None = None) -> list[str
         name, version = replaced[0]
         wanted = next((pin for pin in added if re.match(rf"{re.escape(name)}[= ]", pin)), name)
         raise BadInput(
-            f"The requirements need {_CREDENTIALS.sub('://', wanted)}, and modelrace runs on "
+            f"The requirements need {redacted(wanted)}, and modelrace runs on "
             f"{name} {version}. Loosen them, or install that version beside modelrace."
         )
     return sorted(added)
@@ -46,7 +45,7 @@ def uv(*arguments: str) -> str:
     variables = {**os.environ, "NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=variables)
     if done.returncode:
-        cause = _CREDENTIALS.sub("://", " ".join(done.stderr.split("error:")[-1].split()))
+        cause = redacted(" ".join(done.stderr.split("error:")[-1].split()))
         raise BadInput(cause[:400])
     return done.stderr
 

@@ -13,6 +13,7 @@ from modelrace.digests import file_digest, key_of
 from modelrace.errors import Absent, BadInput
 from modelrace.progress import progress
 from modelrace.runner.requirements import uv
+from modelrace.store.files import cache_folder
 
 _READY = ".ready"
 
@@ -64,9 +65,7 @@ class SideEnvironment:
 
     @property
     def _folder(self) -> Path:
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        root = Path(os.environ.get("MODELRACE_CACHE_DIR") or caches / "modelrace").absolute()
-        return root / "environments" / f"{self.name}-{self.key}"
+        return cache_folder() / "environments" / f"{self.name}-{self.key}"
 
     def _build(self) -> None:
         folder = self._folder

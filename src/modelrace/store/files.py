@@ -47,6 +47,11 @@ def require_room(folder: Path, complaint: str = "", needed_bytes: int = 0) -> No
         raise _disk_full(folder)
 
 
+def cache_folder() -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("MODELRACE_CACHE_DIR") or caches / "modelrace").absolute()
+
+
 def free_bytes(folder: Path) -> int:
     """On the disk that holds this folder, or would."""
     return shutil.disk_usage(nearest_existing(folder)).free

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -12,17 +13,24 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from modelrace.digests import key_of
 from modelrace.errors import BadInput, StoreError
-from modelrace.store.files import require_room, write_atomically, writing
+from modelrace.redaction import redacted
+from modelrace.store.bucket import Bucket
+from modelrace.store.files import cache_folder, require_room, write_atomically, writing
 from modelrace.suite.targets import user_path
 
 FORMAT_VERSION = 1
 _MARKER = "store.json"
+_ENDPOINTS = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "FSSPEC_S3_ENDPOINT_URL")
 
 
 @dataclass(frozen=True)
 class Store:
     root: Path
+    """Its folder on this host. For a store in S3, that is a mirror of the parts in use."""
+    address: str
+    """What it is called in results, and to other hosts."""
 
     @classmethod
     def at(cls, location: str | Path | None) -> "Store":
@@ -30,23 +38,65 @@ class Store:
         text = str(location or os.environ.get("MODELRACE_STORE") or "modelrace-store")
         text = text.removeprefix("file://")
         if "://" in text:
-            scheme = text.partition("://")[0]
-            raise BadInput(f"A store must be a local or mounted folder, not a {scheme}:// address.")
-        store = cls(user_path(text).resolve())
+            address = _s3_address(text)
+            mirror = key_of([address, *map(os.environ.get, _ENDPOINTS)])
+            store = cls((cache_folder() / "stores" / mirror).resolve(), address)
+        else:
+            root = user_path(text).resolve()
+            store = cls(root, str(root))
         if os.path.isfile(store.root):  # noqa: PTH113 - Path.is_file raises when access is denied
             raise BadInput(f"The store {store.root} is a file. Give --store a folder.")
         store._check_format()
         return store
 
     @property
+    def bucket(self) -> Bucket | None:
+        return Bucket(self.address, self.root) if self.address.startswith("s3://") else None
+
+    @property
     def exists(self) -> bool:
+        if self.bucket:
+            return self.read(self.root / _MARKER) is not None
         return os.path.exists(self.root / _MARKER)  # noqa: PTH110
+
+    def uri(self, place: object) -> str:
+        """A path in the store, or a text that holds one, as other hosts know it."""
+        return str(place).replace(f"{self.root}/", f"{self.address}/")
+
+    def read(self, path: Path) -> bytes | None:
+        if bucket := self.bucket:
+            return bucket.read(path)
+        try:
+            return path.read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise StoreError(f"Can't read {path}: {error.strerror}.") from error
+
+    def write(self, path: Path, data: bytes) -> None:
+        write_atomically(path, data)
+        if bucket := self.bucket:
+            bucket.upload([path])
+
+    def remove(self, path: Path) -> None:
+        if bucket := self.bucket:
+            bucket.remove(path)
+        with writing(self.root):
+            path.unlink(missing_ok=True)
+
+    def check_access(self) -> None:
+        """Write a file and read it back."""
+        path, content = self.root / f".probe-{uuid.uuid4().hex}", uuid.uuid4().bytes
+        self.write(path, content)
+        found = self.read(path)
+        self.remove(path)
+        if found != content:
+            raise StoreError(f"The store {self.address} doesn't give back what is written to it.")
 
     def create(self) -> None:
         """Make the store if it is new, and clear what killed runs left half-written."""
         if not self.exists:
-            marker = json.dumps({"format_version": FORMAT_VERSION})
-            write_atomically(self.root / _MARKER, marker.encode())
+            self.write(self.root / _MARKER, json.dumps({"format_version": FORMAT_VERSION}).encode())
         with writing(self.root):
             for lock in self._scratch_root.glob("*.lock"):
                 folder = lock.with_suffix("")
@@ -63,7 +113,7 @@ class Store:
         lock = FileLock(folder.with_suffix(".lock"))
         try:
             with writing(self.root):
-                self._scratch_root.mkdir(exist_ok=True)
+                self._scratch_root.mkdir(parents=True, exist_ok=True)
                 lock.acquire()
                 folder.mkdir()
             yield folder
@@ -73,18 +123,11 @@ class Store:
             with contextlib.suppress(OSError):
                 Path(lock.lock_file).unlink()
 
-    def log_file(self, run_id: str, name: str) -> Path:
-        path = self.root / "logs" / run_id / f"{name}.log"
-        with writing(self.root):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
-        return path
-
     def save_environment(self, environment_id: str, python: str, packages: dict[str, str]) -> None:
         path = self.root / "environments" / f"{environment_id}.json"
-        if not path.exists():
+        if self.bucket or not path.exists():
             text = json.dumps({"python": python, "packages": packages}, indent=1)
-            write_atomically(path, text.encode())
+            self.write(path, text.encode())
 
     def read_environment(self, environment_id: str) -> dict[str, Any]:
         path = self.root / "environments" / f"{environment_id}.json"
@@ -102,13 +145,26 @@ class Store:
             return
         marker = self.root / _MARKER
         try:
-            version = int(json.loads(marker.read_text())["format_version"])
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            version = int(json.loads(self.read(marker) or "")["format_version"])
+        except (ValueError, KeyError, TypeError) as error:
             raise StoreError(
-                f"Can't read the store's format from {marker}. Restore it, or use another --store."
+                f"Can't read the store's format from {self.uri(marker)}. Restore it, or use "
+                "another --store."
             ) from error
         if version > FORMAT_VERSION:
             raise StoreError(
-                f"The store {self.root} is in format {version}, and this modelrace reads up to "
+                f"The store {self.address} is in format {version}, and this modelrace reads up to "
                 f"{FORMAT_VERSION}. Upgrade modelrace, or use another --store."
             )
+
+
+def _s3_address(text: str) -> str:
+    if not text.startswith("s3://"):
+        scheme = text.partition("://")[0]
+        raise BadInput(f"A store is a folder or an s3:// address, not a {scheme}:// one.")
+    if not re.fullmatch(r"s3://[\w.-]+(/[^/?#]+)*/?", text):
+        raise BadInput(
+            f"A store in S3 is s3://BUCKET/PREFIX, not {redacted(text)}. Keys and the endpoint go "
+            "in the AWS_ variables."
+        )
+    return text.rstrip("/")

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modelrace.errors import BadInput, DamageWarning, one_line, unknown_name
-from modelrace.store.files import write_atomically
+from modelrace.store.bucket import Stamps
 from modelrace.store.layout import Store
 from modelrace.store.schema import TABLES
 
@@ -23,11 +23,12 @@ def create_tables(store: Store) -> None:
     for name, schema in TABLES.items():
         path = store.root / name / _SCHEMA_FILE
         try:
-            current = set(schema.names) <= set(pq.read_schema(path).names)
+            stored = pq.read_schema(pa.BufferReader(store.read(path) or b""))
+            current = set(schema.names) <= set(stored.names)
         except (OSError, pa.ArrowException):
             current = False
         if not current:
-            _write(path, schema.empty_table())
+            _write(store, path, schema.empty_table())
 
 
 def to_table(name: str, rows: Sequence[Row]) -> pa.Table:
@@ -40,7 +41,17 @@ def to_table(name: str, rows: Sequence[Row]) -> pa.Table:
 
 def write_table(store: Store, name: str, race_id: str, table: pa.Table) -> None:
     """Writing a race again replaces its file, so a retry never doubles its rows."""
-    _write(store.root / name / f"{race_id}.parquet", table.cast(TABLES[name]))
+    _write(store, store.root / name / f"{race_id}.parquet", table.cast(TABLES[name]))
+
+
+def stored_race(store: Store, race_id: str) -> list[Row]:
+    """A race's results, or none if they aren't there or are damaged."""
+    data = store.read(store.root / "results" / f"{race_id}.parquet")
+    try:
+        rows: list[Row] = _read(pa.BufferReader(data or b""), TABLES["results"]).to_pylist()
+    except (OSError, ValueError, pa.ArrowException):
+        return []
+    return rows
 
 
 def read_table(store: Store, name: str, run_id: str | None = None) -> pa.Table:
@@ -49,14 +60,15 @@ def read_table(store: Store, name: str, run_id: str | None = None) -> pa.Table:
         raise unknown_name("table", name, TABLES)
     schema = TABLES[name]
     tables = [schema.empty_table()]
-    for path in _files(store, name):
-        if run_id in (None, _run_of(path)):
-            try:
-                table = pq.ParquetFile(path, page_checksum_verification=True).read()
-                tables.append(_in_schema(table, schema))
-            except (OSError, ValueError, pa.ArrowException) as error:
-                message = f"Skipped {path}, which is damaged ({one_line(error)})."
-                warnings.warn(message, DamageWarning, stacklevel=2)
+    files = {p: s for p, s in _files(store, name).items() if run_id in (None, _run_of(p))}
+    if bucket := store.bucket:
+        bucket.refresh(files)
+    for path in files:
+        try:
+            tables.append(_read(path, schema))
+        except (OSError, ValueError, pa.ArrowException) as error:
+            message = f"Skipped {store.uri(path)}, which is damaged ({one_line(error)})."
+            warnings.warn(message, DamageWarning, stacklevel=2)
     return pa.concat_tables(tables)
 
 
@@ -69,7 +81,7 @@ def find_run(store: Store, text: str | None) -> str:
     """The latest run, or the one whose id starts or ends with `text`."""
     runs = run_ids(store)
     if not runs:
-        raise BadInput(f"The store {store.root} holds no run yet. Start one with modelrace run.")
+        raise BadInput(f"The store {store.address} holds no run yet. Start one with modelrace run.")
     if text is None:
         return runs[-1]
     matches = [run for run in runs if run.startswith(text) or run.endswith(text)]
@@ -82,18 +94,21 @@ def find_run(store: Store, text: str | None) -> str:
     return matches[0]
 
 
-def _files(store: Store, name: str) -> list[Path]:
+def _files(store: Store, name: str) -> Stamps:
     if not store.exists:
-        raise BadInput(f"There is no store at {store.root}. Check --store or MODELRACE_STORE.")
-    paths = (store.root / name).glob("[!._]*.parquet")
-    return sorted(path for path in paths if path.name != _SCHEMA_FILE)
+        raise BadInput(f"There is no store at {store.address}. Check --store or MODELRACE_STORE.")
+    folder, bucket = store.root / name, store.bucket
+    found = bucket.listing(folder) if bucket else dict.fromkeys(folder.glob("*"), (0, 0))
+    paths = (path for path in found if path.match("[!._]*.parquet") and path.name != _SCHEMA_FILE)
+    return {path: found[path] for path in sorted(paths)}
 
 
 def _run_of(path: Path) -> str:
     return path.stem.rpartition("-")[0]
 
 
-def _in_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
+def _read(source: Path | pa.BufferReader, schema: pa.Schema) -> pa.Table:
+    table = pq.ParquetFile(source, page_checksum_verification=True).read()
     if "run_id" not in table.column_names:
         raise ValueError("it has no run_id column")
     columns = [
@@ -103,7 +118,7 @@ def _in_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.table(columns, names=schema.names).cast(schema)
 
 
-def _write(path: Path, table: pa.Table) -> None:
+def _write(store: Store, path: Path, table: pa.Table) -> None:
     buffer = pa.BufferOutputStream()
     pq.write_table(table, buffer, compression="zstd", write_page_checksum=True)
-    write_atomically(path, buffer.getvalue().to_pybytes())
+    store.write(path, buffer.getvalue().to_pybytes())

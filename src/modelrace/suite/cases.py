@@ -90,6 +90,8 @@ class Case:
 
     name: str
     target: Target
+    revision: str | None = None
+    """On the Hub."""
     random_weights: bool = False
     args: Mapping[str, Any] = field(default_factory=dict, hash=False)
     task: str | None = None
@@ -113,6 +115,8 @@ class Case:
     requirements: tuple[str, ...] = ()
     packages: Path | None = None
     """Where the requirements that modelrace's environment lacks have been installed."""
+    workdir: Path | None = None
+    """The store's copy of the working folder, if the user's code came through the store."""
     trust: Trust = field(default_factory=Trust)
 
     @property

@@ -15,8 +15,11 @@ from pydantic import (
 from modelrace.engines.lineup import parse_device
 from modelrace.engines.settings import PRECISIONS
 from modelrace.errors import BadInput, unknown_name
-from modelrace.suite import trust
+from modelrace.redaction import holds_credentials
+from modelrace.suite import pools, trust
 from modelrace.suite.cases import InputShape
+
+_FIRST_IN_FORMS = ("target", "fleet", "pools", "engines", "budget", "models")
 
 
 def _not_boolean(value: Any) -> Any:
@@ -38,6 +41,15 @@ def listed(value: Any) -> Any:
 
 def without_repeats(values: list[Any]) -> list[Any]:
     return list(dict.fromkeys(values))
+
+
+def without_credentials(address: str) -> str:
+    if holds_credentials(address):
+        raise BadInput(
+            "An address can't hold a password or token, since Prefect records a run's settings. "
+            "Give it through ~/.netrc, an SSH key or the AWS_ variables."
+        )
+    return address
 
 
 def choice(kind: str, *valid: str) -> BeforeValidator:
@@ -73,6 +85,13 @@ Count = Annotated[int, Field(ge=1, lt=2**31), Number]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), Number]
 Seconds = Annotated[float, Field(gt=0, le=1e6, allow_inf_nan=False), Number]
 Text = Annotated[str, Field(min_length=1)]
+Address = Annotated[Text, AfterValidator(without_credentials)]
+Pools = Annotated[
+    list[Annotated[Text, AfterValidator(pools.check_host_pool)]],
+    Field(min_length=1, max_length=32),
+    BeforeValidator(listed),
+    AfterValidator(without_repeats),
+]
 Sweep = Annotated[
     list[Count], Field(min_length=1), BeforeValidator(listed), AfterValidator(without_repeats)
 ]
@@ -97,11 +116,25 @@ Precisions = Annotated[
 Texts = Annotated[list[Text], BeforeValidator(one_or_many), AfterValidator(without_repeats)]
 
 
+def _in_form_order(schema: dict[str, Any]) -> None:
+    """Prefect's form goes by position. What most runs need comes before what they inherit."""
+    names = [
+        *(name for name in _FIRST_IN_FORMS if name in schema["properties"]),
+        *schema["properties"],
+    ]
+    for name, field in schema["properties"].items():
+        field["position"] = names.index(name)
+
+
 class Section(BaseModel):
     """A group of keys. A misspelt one is answered with the nearest."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+        extra="forbid",
+        frozen=True,
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        json_schema_extra=_in_form_order,
     )
 
     @classmethod

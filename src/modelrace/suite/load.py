@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from modelrace.errors import BadInput
+from modelrace.redaction import redacted
 from modelrace.suite.paths import anchored, require_files
 from modelrace.suite.spec import Suite
 from modelrace.suite.targets import user_path
@@ -93,5 +94,6 @@ def _explain(error: ValidationError, located: bool) -> str:
         return f"{place}: {cause}" if place and (located or not whole_sentence) else str(cause)
     if first["type"] == "missing":
         return f"{place} is missing."
+    given = redacted(repr(first["input"]))
     field = [part for part in path if isinstance(part, str)][-1:]
-    return f"{place if located else ''.join(field)}: {first['msg']}, not {first['input']!r:.80}."
+    return f"{place if located else ''.join(field)}: {first['msg']}, not {given:.80}."

@@ -1,52 +1,108 @@
 """The files that a suite names: made absolute, and looked for before any slow work."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from modelrace.engines import registry
 from modelrace.errors import BadInput, unknown_name
 from modelrace.suite.cases import CIFAR10, SORTED, Case
-from modelrace.suite.spec import CLASS_FILES, REQUIREMENT_FILES
+from modelrace.suite.spec import CLASS_FILES, REQUIREMENT_FILES, Model
 from modelrace.suite.targets import callable_in, user_path
 
+IN_REPOSITORY = "repo:"
+"""Starts a path within the model's git repository."""
+IN_STORE = "store:"
+"""Starts a path within the store, where a scheduled suite's files are kept."""
+CALLABLE = "callable"
+"""The key that `with_paths` gives for the file of any file.py:CALLABLE."""
+
+_ELSEWHERE = (IN_REPOSITORY, IN_STORE)
+_DOWNLOADABLE = ("https://", "http://", "s3://")
 _ALWAYS_PATHS = ("weights", "inputs", "data", "eval_data", "artifact", "code")
 _MAY_BE_CALLABLES = ("target", "models", "metric", "preprocess", "function")
 _SECTIONS = ("", "models", "preprocess", "train")
 _FILE_ENDINGS = {"requirements": REQUIREMENT_FILES, "classes": CLASS_FILES}
+_HOLDING_PATHS = (*_ALWAYS_PATHS, *_MAY_BE_CALLABLES, *_FILE_ENDINGS, "tokenizer")
 
 
-def anchored(value: Any, folder: Path, key: str = "") -> Any:
+def anchored(value: Any, folder: Path, key: str = "", in_repository: bool = False) -> Any:
     """A copy of a suite's settings, not yet validated, with relative paths taken from `folder`."""
     if isinstance(value, dict) and key in _SECTIONS:
-        return {name: anchored(item, folder, str(name)) for name, item in value.items()}
+        inside = in_repository or bool(value.get("git"))
+        return {name: anchored(item, folder, str(name), inside) for name, item in value.items()}
     if isinstance(value, list | tuple) and key != "classes":
-        return [anchored(item, folder, key) for item in value]
+        return [anchored(item, folder, key, in_repository) for item in value]
     if not isinstance(value, str | Path) or not (text := str(value).strip()):
         return value
     if "\0" in text:
         raise BadInput(f"{key} holds a NUL character.")
 
+    if text.removeprefix("hf:").startswith(_ELSEWHERE):
+        return value
+    if key == "git":
+        clone = os.path.abspath(folder / user_path(text))  # noqa: PTH100
+        return text if ":" in text and not _exists(clone) else clone
+    if key == "weights" and text.startswith(_DOWNLOADABLE):
+        return text
+
     def absolute(path: str | Path) -> str:
+        if in_repository and not user_path(path).is_absolute():
+            return IN_REPOSITORY + os.path.normpath(path)
         # Not resolved: a link's own name says what kind of file it is.
         return os.path.abspath(folder / user_path(path))  # noqa: PTH100
 
     if key in (*_ALWAYS_PATHS, *_MAY_BE_CALLABLES) and (own := callable_in(text)):
-        return f"{os.path.realpath(absolute(own[0]))}:{own[1]}"
+        file = absolute(own[0])
+        return f"{os.path.realpath(file) if file.startswith('/') else file}:{own[1]}"
     if key.endswith("data") and text.lower().replace("-", "") in ("cifar10", CIFAR10):
         return absolute(text) if _exists(absolute(text)) else CIFAR10
     if key in _ALWAYS_PATHS and "://" in text:
-        raise BadInput(f"{key} must be a local file or folder. Download {text.split('/')[-1]}.")
+        raise BadInput(f"{key} must be a local file or folder. Download it first.")
     if key in _ALWAYS_PATHS or (
         text.lower().endswith(_FILE_ENDINGS.get(key, ())) and " @ " not in text
     ):
         return absolute(text)
-    if key == "tokenizer" and _exists(absolute(text)):
+    if key == "tokenizer" and (text.startswith(".") or _exists(absolute(text))):
         return absolute(text)
     if key in ("target", "models") and text.startswith("hf:") and (name := text[3:]):
         local = name.startswith((".", "/", "~")) or _exists(absolute(name))
         return f"hf:{absolute(name)}" if local else text
     return text if isinstance(value, Path) else value
+
+
+def with_paths(model: Model, change: Callable[[str, str], str]) -> dict[str, Any]:
+    """A model's settings, with each path or address put through `change(key, path)`."""
+
+    def changed(key: str, value: Any) -> Any:
+        if isinstance(value, dict) and key in _SECTIONS:
+            return {name: changed(name, item) for name, item in value.items()}
+        if isinstance(value, list) and key != "classes":
+            return [changed(key, item) for item in value]
+        if key not in _HOLDING_PATHS or not isinstance(value, str):
+            return value
+        if own := callable_in(value):
+            return f"{change(CALLABLE, str(own[0]))}:{own[1]}"
+        path = value.removeprefix("hf:")
+        if path.startswith(("/", *_ELSEWHERE, *_DOWNLOADABLE)):
+            return value.removesuffix(path) + change(key, path)
+        return value
+
+    settings: dict[str, Any] = changed("", model.model_dump(exclude_none=True))
+    return settings
+
+
+def named_paths(model: Model) -> dict[str, str]:
+    """Each path or address that it names, and the key that does."""
+    named: dict[str, str] = {}
+    with_paths(model, lambda key, path: named.setdefault(path, key))
+    return named
+
+
+def is_elsewhere(model: Model) -> bool:
+    """Whether any of its files has to be fetched."""
+    return not all(path.startswith("/") for path in named_paths(model))
 
 
 def require_files(case: Case) -> None:
@@ -68,9 +124,9 @@ def require_files(case: Case) -> None:
         if path:
             _require(path)
     for folder in case.code:
-        if not folder.is_dir():
+        if folder.is_absolute() and not folder.is_dir():
             raise BadInput(f"code lists folders, and {folder} is a file.")
-    for artifact in case.artifacts:
+    for artifact in filter(Path.is_absolute, case.artifacts):
         registry.get(registry.taking(artifact)).check_supplied(artifact)
 
 
@@ -79,7 +135,7 @@ def _exists(path: str | Path) -> bool:
 
 
 def _require(path: Path) -> None:
-    if os.access(path, os.R_OK):
+    if not path.is_absolute() or os.access(path, os.R_OK):  # else it is fetched as the run starts
         return
     if _exists(path):
         raise BadInput(f"Can't read {path}: permission denied.")

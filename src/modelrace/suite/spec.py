@@ -13,7 +13,7 @@ from modelrace.engines import lineup, registry
 from modelrace.engines.settings import Setting
 from modelrace.errors import BadInput, unknown_name
 from modelrace.race.plan import MIN_PROCESSES
-from modelrace.suite import fields
+from modelrace.suite import fields, pools
 from modelrace.suite.cases import METRICS, SORTED, Case, Data, InputShape, Recipe, check_generation
 from modelrace.suite.fields import Names, Number, Seconds, Section, Sweep, Text, Texts
 from modelrace.suite.sections import Preprocess, Tolerances, Train
@@ -47,10 +47,16 @@ class ModelSettings(Section):
     task: Annotated[_Task, fields.choice("task", *get_args(_Task))] | None = Field(
         None, description="For hf: targets. By default, read from the model's config."
     )
+    git: fields.Address | None = Field(
+        None, description="A repository. The model's relative paths are then inside it."
+    )
+    revision: Text | None = Field(
+        None, description="A branch, tag or commit: of the repository, or else on the Hub."
+    )
     random_weights: bool | None = Field(
         None, description="Build a timm, torchvision or hf model without its pretrained weights."
     )
-    weights: Text | None = Field(None, description="A checkpoint to load.")
+    weights: fields.Address | None = Field(None, description="A checkpoint's path or address.")
     weights_key: Text | None = Field(None, description="Which part of the checkpoint to load.")
     input_shape: fields.Shapes | None = Field(
         None, description="Each input, as [NAME=]1,10,5[:TYPE[:LOW..HIGH]]."
@@ -105,6 +111,7 @@ class ModelSettings(Section):
     @classmethod
     def _specifiers(cls, requirements: list[str] | None) -> list[str] | None:
         for text in requirements or ():
+            fields.without_credentials(text)
             try:
                 if not text.endswith(REQUIREMENT_FILES):
                     Requirement(text)
@@ -136,6 +143,7 @@ class Model(ModelSettings):
             Case(
                 name=self.name or target.label,
                 target=target,
+                revision=None if self.git else self.revision,
                 random_weights=bool(self.random_weights),
                 args=self.args or {},
                 task=self.task,
@@ -185,6 +193,10 @@ class Suite(ModelSettings):
     models: list[Model] = Field(min_length=1, description="The models to race.")
     engines: Names | None = Field(
         None, description="The engines to race. Eager always runs, as the control."
+    )
+    fleet: bool = Field(False, description="Race on the hosts of the work pools, and not here.")
+    pools: fields.Pools | None = Field(
+        None, description="The pools to race on, which implies fleet. By default cpu, gpu, intel."
     )
     device: fields.Devices | None = Field(
         None, description="cpu, cuda, xpu, mps, or OpenVINO's gpu and npu. All race together."
@@ -239,12 +251,40 @@ class Suite(ModelSettings):
         races = sizes * len(self.threads or [1])
         if races > MAX_RACES:
             raise BadInput(f"This sweep is {races:,} races; the limit is {MAX_RACES:,}. Split it.")
+        for device in self.device if self.device and self.on_fleet else ():
+            names = self.pools or pools.defaults()
+            if not any(device in (pools.get(n).devices_for(self.device) or ()) for n in names):
+                raise BadInput(f"None of the pools {', '.join(names)} races on {device}.")
         owners: dict[str, object] = {}
         for case in self.cases():
-            if owners.setdefault(case.name, case.identity) != case.identity:
-                raise BadInput(f"Two different models are called {case.name}. Give each a name.")
             _check_combination(case)
+        for model in self.settled_models():
+            case = model.cases()[0]
+            identity = (model.git, model.revision, case.identity)
+            if owners.setdefault(case.name, identity) != identity:
+                raise BadInput(f"Two different models are called {case.name}. Give each a name.")
         return self
+
+    @property
+    def on_fleet(self) -> bool:
+        return self.fleet or bool(self.pools)
+
+    @property
+    def label(self) -> str:
+        first, *others = dict.fromkeys(case.name for case in self.cases())
+        return f"{first} and {len(others)} more" if others else first
+
+    def on_pool(self, name: str) -> "Suite":
+        """With the pool's devices, and the engines that it adds."""
+        pool, engines = pools.get(name), self.engines or registry.defaults()
+        added = [e for e in pool.engines if e not in (name.partition("+")[0] for name in engines)]
+        changes = {"device": pool.devices_for(self.device), "engines": [*engines, *added]}
+        return self.model_copy(update=changes)
+
+    def with_models(self, models: Sequence[dict[str, Any]]) -> "Suite":
+        """The same race of other models, which have all their own settings."""
+        race = self.model_dump(exclude={*ModelSettings.model_fields, "models"}, exclude_none=True)
+        return Suite.model_validate({**race, "models": list(models)})
 
     def cases(self) -> list[Case]:
         return list(dict.fromkeys(c for model in self.settled_models() for c in model.cases()))
@@ -264,6 +304,8 @@ class Suite(ModelSettings):
             inherited = {key: getattr(self, key) for key in keys}
             if len(self.models) > 1 and Target.parse(model.target).file:
                 inherited.pop("random_weights", None)
+            if model.git:
+                inherited.pop("revision", None)
             models.append(model.model_copy(update=inherited))
         return models
 
@@ -288,6 +330,8 @@ def _check_combination(case: Case) -> None:
         )
     if case.target.file and case.random_weights:
         raise BadInput(f"{case.name} makes its own weights; random_weights can't apply.")
+    if case.revision and (case.target.source != "hf" or case.target.name.startswith("/")):
+        raise BadInput(f"revision goes with git or with hf:ID, not with {case.name} alone.")
     if case.weights_key and not case.weights:
         raise BadInput("--weights-key chooses a part of a checkpoint. Give --weights too.")
     if case.metric and not case.data:

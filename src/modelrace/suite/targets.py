@@ -59,7 +59,12 @@ class Target:
         """The model's name in results. It doesn't change when its folder moves."""
         if self.file:
             return f"{self.file.name}:{self.name}"
-        return f"{self.source}:{Path(self.name).name if self.name.startswith('/') else self.name}"
+        return f"{self.source}:{self.short_name}"
+
+    @property
+    def short_name(self) -> str:
+        """Its name, or for a folder, the same wherever that is."""
+        return Path(self.name).name if self.name.startswith("/") else self.name
 
     @property
     def imports(self) -> tuple[str, ...]:

@@ -61,7 +61,7 @@ class Setup:
             for s in self._surveys
         ]
         self.settings: dict[str, Any] = {
-            "model": case.target.name,
+            "model": case.target.short_name,
             "args": dict(case.args),
             "task": case.task,
             "random_weights": case.random_weights,

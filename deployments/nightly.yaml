@@ -1,0 +1,4 @@
+# What nightly/sample races. Schedule your own suite with: modelrace deploy --suite FILE
+models:
+  - builtin:tcn
+  - timm:resnet18.a1_in1k

@@ -1,0 +1,81 @@
+"""A host's side of a run: its races, whether it is this machine or a worker in a pool."""
+
+import dataclasses
+
+from prefect import flow
+
+from modelrace.engines import registry
+from modelrace.flows.logs import keep_logs, run_log
+from modelrace.flows.process import supervised
+from modelrace.flows.reporting import Reporter, find_store, require_parent
+from modelrace.runner.children import launchers
+from modelrace.runner.host import available_cores
+from modelrace.store.tables import Row, stored_race
+from modelrace.tasks import orders
+from modelrace.tasks.aggregate import aggregate
+from modelrace.tasks.arrive import arrive
+from modelrace.tasks.benchmark import benchmark
+from modelrace.tasks.compile_cache import compile_cache
+from modelrace.tasks.equip import equip
+from modelrace.tasks.evaluate import evaluate
+from modelrace.tasks.export import export
+from modelrace.tasks.profile import profile
+from modelrace.tasks.records import Entry, Run
+from modelrace.tasks.train import train
+from modelrace.tasks.verify import verify
+
+
+@flow(name="host", persist_result=False)
+def host(store: str, order: str) -> None:
+    """One pool's part of a run.
+
+    Args:
+        store: The run's store.
+        order: The name of what is asked, in the store's orders folder.
+    """
+    with supervised():
+        opened = find_store(store, order)
+        with Reporter(opened, order) as reporter:
+            require_parent()
+            taken = orders.take(opened, order)
+            run = Run.join(taken.run_id, taken.started_at, taken.suite, opened, taken.pool)
+            with run_log(run), launchers.held():
+                taken = arrive(run, taken)
+                if taken.training:
+                    log = run.log_file(f"{taken.number}-train")
+                    reporter.trained(train(run, taken.training, log).folder)
+                for race in taken.races:
+                    if not stored_race(opened, run.race_id(race.number)):
+                        # Not as a subflow, which couldn't start while the server is down.
+                        threads = race.threads or available_cores()
+                        race_on_host.fn(run, race.entries, threads, race.number)
+                        keep_logs(run)
+
+
+@flow(
+    name="race-on-host",
+    flow_run_name="race {number} on this host",
+    validate_parameters=False,
+    persist_result=False,
+)
+def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> list[Row]:
+    """Everything that depends on the host. Its results are stored before it ends."""
+    entries = equip(run, entries)
+    if threads > (cores := available_cores()):
+        reason = f"{threads} threads were asked for, and this host has {cores} cores to use"
+        entries = [entry.stopped("skipped", reason) if entry.ok else entry for entry in entries]
+    entries = [export(run, entry) for entry in entries]
+    entries = [
+        compile_cache(run, entry, threads)
+        if entry.ok and registry.get(entry.setting).compiles
+        else entry
+        for entry in entries
+    ]
+    entries = [verify(run, entry, threads) if entry.ok else entry for entry in entries]
+    if entries[0].prepared.case.data:
+        entries = evaluate(run, entries, threads)
+    raced = benchmark(run, entries, threads)
+    if run.suite.profile:
+        profiled = [profile(run, entry, threads) for entry in raced.entries]
+        raced = dataclasses.replace(raced, entries=profiled)
+    return aggregate(run, raced, number)

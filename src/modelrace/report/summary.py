@@ -1,0 +1,197 @@
+"""What is said of a race, or of the same race on several hosts, in whatever format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from modelrace.engines.settings import PRECISIONS
+from modelrace.report import units
+from modelrace.report.details import details
+from modelrace.report.verdict import races, verdict
+from modelrace.store.tables import Row
+from modelrace.suite.pools import LOCAL
+
+_METRICS = {"top1": "top-1", "mae": "MAE", "miou": "mIoU"}
+_RATES = {
+    "text-classification": {"classified/s": "throughput_per_s"},
+    "image-classification": {"classified/s": "throughput_per_s"},
+    "text-generation": {"TTFT ms": "ttft_ms", "TPOT ms": "tpot_ms", "tokens/s": "tokens_per_s"},
+}
+WEIGHTS_WARNINGS = {"random": " (random weights)", "untrained head": " (untrained head)"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    words: Sequence[str]
+    figures: Sequence[str]
+    """These two are the headings, from the left."""
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    about: list[str]
+    table: Cells
+    by_device: list[Cells]
+    notes: list[str]
+    verdicts: list[str]
+
+
+def summaries(rows: Sequence[Row]) -> list[Summary]:
+    """One for each local race. On a fleet, one for each model and input, with all its hosts."""
+    groups: dict[object, list[list[Row]]] = {}
+    for race in races(rows):
+        row = race[0]
+        alike = tuple(row[column] for column in ("run_id", "model", "snapshot_uri", "batch_size"))
+        groups.setdefault(row["race_id"] if row["pool"] in (None, LOCAL) else alike, []).append(
+            race
+        )
+    return [_summary(group) for group in groups.values()]
+
+
+def describe_cost(row: Row) -> str:
+    parts = [units.plural(row["params"], "parameter")]
+    if row["macs"] is not None:
+        macs, flops = units.operations(row["macs"], "MAC"), units.operations(row["flops"], "FLOP")
+        return ", ".join([*parts, macs, flops])
+    if row["counted_macs"]:
+        parts.append(f"at least {units.operations(row['counted_macs'], 'MAC')}")
+    return f"{', '.join(parts)}; MACs not counted for {row['uncounted_ops']}"
+
+
+def _summary(group: list[list[Row]]) -> Summary:
+    rows = [row for race in group for row in race]
+    first, on_fleet = rows[0], rows[0]["pool"] not in (None, LOCAL)
+    labels = [_label(race, group) for race in group] if on_fleet else [""]
+    about = [describe_cost(first)] if first["params"] is not None else []
+    about += [_describe_data(rows)] if first["data"] else []
+    notes, verdicts, cells, by_device = [], [], [], []
+    for label, race in zip(labels, group, strict=True):
+        if (
+            on_fleet
+            and len(reasons := {row["reason"] for row in race}) == 1
+            and None not in reasons
+        ):
+            verdicts.append(f"{label}: {race[0]['status']}: {race[0]['reason']}")
+            continue
+        about += [f"{label}: {_where(race[0])}"] if on_fleet and race[0]["cpu_model"] else []
+        prefix = f"{label}: " if on_fleet else ""
+        cells += [[label, *row] if on_fleet else row for row in _ranking(race)]
+        notes += [prefix + note for note in (*_details(race), *_texts(race))]
+        verdicts.append(prefix + verdict(race))
+        if len(devices := sorted({row["device"] for row in race}, key=str)) > 1:
+            by_device.append(_by_device(race, devices, prefix))
+    if any(row["noisy"] for row in rows):
+        verdicts.append("Other work kept the CPUs busy. Stop it and run again.")
+    speeds = ["p50 ms", *_rates(first), "speed-up (95%)"]
+    figures = [*speeds, "size", "load ms", "memory", "max diff", *_scores(first)]
+    table = Cells([*(["pool"] if on_fleet else []), "#", "engine", "status"], figures, cells)
+    title = _title(rows) + ("" if on_fleet else f", {_where(first)}")
+    return Summary(title, about, table, by_device, notes, verdicts)
+
+
+def _label(race: Sequence[Row], group: list[list[Row]]) -> str:
+    pool, threads = race[0]["pool"], race[0]["threads"]
+    swept = sum(other[0]["pool"] == pool for other in group) > 1
+    return f"{pool}, {units.plural(threads, 'thread')}" if swept and threads else pool
+
+
+def _where(row: Row) -> str:
+    return f"{units.plural(row['threads'], 'thread')} on {row['host']} ({row['cpu_model']})"
+
+
+def _details(race: Sequence[Row]) -> list[str]:
+    engines: dict[str, list[str]] = {}
+    for row in race:
+        engines.setdefault(details(row, race), []).append(row["contestant"])
+    return [f"{', '.join(names)}: {line}" for line, names in engines.items()]
+
+
+def _title(race: Sequence[Row]) -> str:
+    row = next((row for row in race if row["status"] == "ok"), race[0])
+    parts = [row["model"] + WEIGHTS_WARNINGS.get(row["weights"], "")]
+    if row["output_tokens"]:
+        tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
+        parts += [f"batch {row['batch_size']}", tokens]
+    elif row["input_shapes"]:
+        parts.append(f"input {units.shapes(row['input_shapes'])}")
+    cast = f" (cast from {row['cast_from']})" if row["cast_from"] else ""
+    tried = [r for r in race if r["status"] != "skipped"] or race
+    precisions = "/".join(p for p in PRECISIONS if any(r["precision"] == p for r in tried))
+    return ", ".join([*parts, precisions + cast])
+
+
+def _describe_data(race: Sequence[Row]) -> str:
+    row, count = race[0], max(row["accuracy_samples"] or 0 for row in race)
+    size = f"{units.plural(count, 'sample')} of " if count else ""
+    labels = "" if row["metric"] else ", without labels"
+    return f"{size}{row['data']}{labels}: {row['scoring']}"
+
+
+def _scores(row: Row) -> dict[str, str]:
+    """The table's cells about the dataset, by heading."""
+    cells = {}
+    if row["metric"]:
+        fraction = row["accuracy"] is not None
+        text = units.share(row["accuracy"]) if fraction else units.score(row["score"])
+        cells[_METRICS.get(row["metric"], "score")] = text
+    if row["data"]:
+        cells["agrees"] = units.share(row["agreement"])
+    return cells
+
+
+def _rates(row: Row) -> dict[str, str]:
+    """The table's cells about the model's own unit of work, by heading."""
+    columns = _RATES.get(row["task"], {})
+    return {heading: units.figure(row[column]) for heading, column in columns.items()}
+
+
+def _ranking(race: Sequence[Row]) -> list[list[str]]:
+    tie = sum(bool(row["tied_with_best"]) for row in race) > 1
+    return [
+        [
+            str(row["rank"] or "") + ("=" if tie and row["tied_with_best"] else ""),
+            row["contestant"],
+            row["status"],
+            units.figure(row["latency_p50_ms"]),
+            *_rates(row).values(),
+            _speedup(row),
+            units.size(row["artifact_bytes"]),
+            units.figure(row["load_ms"]),
+            units.size(row["peak_rss_bytes"]),
+            _difference(row["max_abs_diff"]),
+            *_scores(row).values(),
+        ]
+        for row in race
+    ]
+
+
+def _difference(value: float | None) -> str:
+    return units.NOT_MEASURED if value is None else f"{value:.1e}" if value else "0"
+
+
+def _speedup(row: Row) -> str:
+    if row["speedup"] is None:
+        return units.NOT_MEASURED
+    if row["contestant_id"] == row["control_id"]:
+        return "control"
+    value, low, high = (units.ratio(row[f"speedup{end}"]) for end in ("", "_low", "_high"))
+    return f"{value}x ({low}-{high})"
+
+
+def _by_device(race: Sequence[Row], devices: Sequence[str], prefix: str) -> Cells:
+    cells: dict[str, dict[str, str]] = {}
+    for row in race:
+        cell = units.figure(row["latency_p50_ms"]) if row["status"] == "ok" else row["status"]
+        name = row["contestant"].removesuffix(f"@{row['device']}")
+        cells.setdefault(name, {})[row["device"]] = cell
+    rows = [[name, *(own.get(device, "") for device in devices)] for name, own in cells.items()]
+    return Cells([f"{prefix}p50 ms"], devices, rows)
+
+
+def _texts(race: Sequence[Row]) -> list[str]:
+    writers: dict[str, list[str]] = {}
+    for row in race:
+        if row["generated_text"] is not None:
+            writers.setdefault(row["generated_text"], []).append(row["contestant"])
+    return [f"{', '.join(names)} wrote {text!r}" for text, names in writers.items()]
