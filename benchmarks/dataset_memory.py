@@ -73,11 +73,14 @@ def peaks(arguments: list[str], folder: Path) -> tuple[int, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=1000, help="in the smaller set")
-    samples = parser.parse_args().samples
+    parser.add_argument("--formats", nargs="+", default=["parquet", "folder", "npz"])
+    arguments = parser.parse_args()
+    samples = arguments.samples
     worst = 0.0
     race = ["run", "net.py:build", "--engines", "openvino", "--batch-size", "16", "--runs", "4"]
     train = ["train", "net.py:build", "--epochs", "1", "--out", "net.pt"]
-    for kind, commands in {"parquet": (race, train), "folder": (race,), "npz": (race,)}.items():
+    for kind in arguments.formats:
+        commands = (race, train) if kind == "parquet" else (race,)
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             (folder / "net.py").write_text(MODEL)

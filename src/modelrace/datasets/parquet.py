@@ -46,7 +46,7 @@ def read(path: Path, data: Data) -> Dataset:
         columns = [*inputs, *([label] if label else [])]
         with _opened(path) as file:
             batches = file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
-            rows = (row for batch in batches for row in batch.to_pylist())
+            rows = (row for batch in batches for row in _rows(batch))
             for number, row in enumerate(rows, 1):
                 where = f"{path.name}, row {number}"
                 values = {column: decoded(row, column, where) for column in inputs}
@@ -70,6 +70,13 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
             yield file
     except (OSError, pa.ArrowException) as error:
         raise BadInput(f"{path.name} is damaged, or not Parquet: {one_line(error)}") from error
+
+
+def _rows(batch: pa.RecordBatch) -> list[dict[str, Any]]:
+    # A page of images can be 100 MB, and Arrow would hold on to those that it has done with.
+    pa.default_memory_pool().release_unused()
+    rows: list[dict[str, Any]] = batch.to_pylist()
+    return rows
 
 
 def _is_image(kind: pa.DataType) -> bool:
