@@ -3,18 +3,22 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 READY := .venv/.ready
 
-.PHONY: setup demo test test-fleet lint pins
+.PHONY: setup demo test test-slow lint pins
 
 setup: $(READY)
 
 demo: $(READY)
 	$(BIN)/modelrace run timm:resnet18.a1_in1k
 
-test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/fleet
+# These start a fleet, or build side environments of several GB.
+SLOW := tests/fleet tests/engines/test_ipex.py tests/engines/test_generation.py
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-fleet: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/fleet
+test: $(READY)
+	$(PYTEST) $(addprefix --ignore=,$(SLOW))
+
+test-slow: $(READY)
+	$(PYTEST) $(SLOW)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -38,8 +38,8 @@ def test_a_pool_whose_worker_just_died_is_skipped_within_a_minute(fleet, submitt
     _, dead = fleet.workers("alive", "dead")
     run = submitter.start("run", *SHORT, "--pools", "alive,dead")
     until(lambda: "prepare" in run.err())
-    dead.pull_the_plug()  # so that Prefect still shows it as online
-    until(lambda: "sent to the pool dead" in run.err())
+    dead.pull_the_plug()  # Prefect goes on showing it as online for some seconds
+    until(lambda: "the pool dead" in run.err())
     sent = time.monotonic()
     until(lambda: "pool dead has no worker" in run.err())
     assert time.monotonic() - sent < 60

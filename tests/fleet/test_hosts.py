@@ -6,6 +6,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import fsspec
+import httpx
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,7 +111,7 @@ def test_a_schedule_fires_on_files_that_have_since_been_deleted(fleet, hosts):
     suite = {**TINY, "models": ["net.py:build"], "name": "scheduled", "pools": ["pi5"]}
     suite |= {"weights": "best [1].pt", "data": "val.npz"}
     (submitter.folder / "mine.yaml").write_text(json.dumps(suite))
-    when = datetime.now(UTC) + timedelta(seconds=100) + timedelta(hours=9)
+    when = datetime.now(UTC) + timedelta(seconds=150) + timedelta(hours=9)
     cron = ["--cron", f"{when.minute} {when.hour} * * *", "--timezone", "Asia/Tokyo"]
     submitter.run("deploy", "--suite", "mine.yaml", *cron)
     shutil.rmtree(submitter.home)
@@ -167,10 +168,8 @@ def test_a_run_cant_allow_itself_to_unpickle(fleet, hosts):
     known = fleet.api.get("deployments/name/race/race")
     start = f"deployments/{known['id']}/create_flow_run"
     suite = {**TINY, "weights": "payload.pt"}
-    refused = fleet.api.client.post(
-        start, json={"parameters": {"suite": suite | {"allow_pickle": True}}}
-    )
-    assert refused.is_client_error
+    with pytest.raises(httpx.HTTPStatusError, match="Client error"):
+        fleet.api.post(start, parameters={"suite": suite | {"allow_pickle": True}})
     run = fleet.api.post(start, parameters={"suite": suite}, job_variables={"env": forged})
     assert "--allow-pickle" in fleet.api.ended(run["id"])["message"]
     assert not marker.exists()
