@@ -150,6 +150,8 @@ TCN = "target: builtin:tcn\n"
         (TCN + "artifact: suite.yaml", r"--artifact takes .*\.xml"),
         (TCN + "requirements: ['--index-url=x']", "not a requirement"),
         (TCN + "classes: [yes, no]", "quotes"),
+        (TCN + "revision: 1.10", "revision: put quotes"),
+        (TCN + "pools: cpu\ndevice: mps", "None of the pools cpu races on mps"),
         (TCN + "input_shape: 1,4:int65", "Did you mean 'int64'"),
         (TCN + "input_shape: ['a=1', 'a=2']", "two inputs are called a"),
         (TCN + f"batch_size: {[*range(1, 99)]}\nsequence_length: {[*range(1, 99)]}", "9,604"),

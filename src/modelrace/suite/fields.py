@@ -28,6 +28,12 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _not_number(value: Any) -> Any:
+    if isinstance(value, int | float):
+        raise BadInput(f"put quotes around it, since YAML reads it as the number {value}")
+    return value
+
+
 def one_or_many(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -85,6 +91,8 @@ Count = Annotated[int, Field(ge=1, lt=2**31), Number]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), Number]
 Seconds = Annotated[float, Field(gt=0, le=1e6, allow_inf_nan=False), Number]
 Text = Annotated[str, Field(min_length=1)]
+Spelt = Annotated[Text, BeforeValidator(_not_number)]
+"""For text whose spelling matters: the tag 1.10 is not 1.1."""
 Address = Annotated[Text, AfterValidator(without_credentials)]
 Pools = Annotated[
     list[Annotated[Text, AfterValidator(pools.check_host_pool)]],

@@ -50,7 +50,7 @@ class ModelSettings(Section):
     git: fields.Address | None = Field(
         None, description="A repository. The model's relative paths are then inside it."
     )
-    revision: Text | None = Field(
+    revision: fields.Spelt | None = Field(
         None, description="A branch, tag or commit: of the repository, or else on the Hub."
     )
     random_weights: bool | None = Field(
