@@ -67,12 +67,8 @@ def train_on_fleet(run: Run, case: Case, number: int) -> Case | Prepared:
         raise BadInput(sent.report.error)
     if sent.report.trained:
         return with_weights(case, artifacts.fetch(run.store, run.store.root / sent.report.trained))
-    log = (
-        run.store.root
-        / "logs"
-        / run.id
-        / (f"{pool}/{number}-train.log" if sent.report.host else "run.log")
-    )
+    on_host = dataclasses.replace(run, pool=pool).logs / f"{number}-train.log"
+    log = on_host if sent.report.host else run.log_file("run")
     return Prepared(
         case, number, log, failure=f"train: {sent.reason}", status=sent.status or "failed"
     )

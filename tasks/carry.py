@@ -46,9 +46,10 @@ def copy_files(run: Run, model: Model) -> dict[str, str]:
     with lock.working():
         for path in named.keys() - code:
             progress.info("carry: %s", path.name)
-            files = copies.files_in(path, run.store)
             if named[path] == "artifact":
                 files = registry.get(registry.taking(path)).check_supplied(path)
+            else:
+                files = copies.files_in(path, run.store)
             moves[path] = copies.keep(run.store, files, path.parent, "files") / path.name
         if code:
             moves |= _copy_code(run, model, code, [*moves])

@@ -36,8 +36,6 @@ def encode(value: Any, root: Path) -> Any:
             return ["dict", encode(list(value.items()), root)]
         case Suite():
             return ["suite", encode(value.model_dump(exclude_none=True), root)]
-        case trust.Trust():
-            return ["trust", None]  # each host has its own
     record = type(value)
     if not (dataclasses.is_dataclass(record) and record.__module__.startswith("modelrace.")):
         raise BadInput(
@@ -65,14 +63,12 @@ def decode(value: Any, root: Path) -> Any:
             # Unchecked, since these may name an engine that only other hosts have.
             named = {key: keys.pop(key, None) for key in ("engines", "device", "pools")}
             return Suite.model_validate(keys).model_copy(update=named)
-        case ["trust", _]:
-            return trust.current()
         case [str(name), fields]:
             ours = name.startswith("modelrace.") and "__main__" not in name
             record: Any = pkgutil.resolve_name(name) if ours else None
             if not isinstance(record, type) or not dataclasses.is_dataclass(record):
                 raise ModelraceError(f"{name} is no record of modelrace's")
             if record is trust.Trust:
-                return trust.current()
+                return trust.current()  # each host has its own
             return record(**{key: decode(item, root) for key, item in fields.items()})
     return value

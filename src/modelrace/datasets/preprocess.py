@@ -14,6 +14,7 @@ from modelrace.datasets.images import ImageSteps, in_mode
 from modelrace.datasets.samples import Picture, Sample
 from modelrace.errors import BadInput
 from modelrace.models.calls import Arguments
+from modelrace.models.greedy import positions_of
 from modelrace.models.user_code import UserCode, blame
 from modelrace.suite.cases import Case
 from modelrace.suite.targets import callable_in
@@ -150,9 +151,7 @@ class Preprocessor:
 
     def _token_inputs(self, encoded: Mapping[str, Any]) -> Any:
         length = self._plan.tokens
-        # From the mask, or left padding would shift every position.
-        positions = np.maximum(np.cumsum(encoded["attention_mask"]) - 1, 0)
-        encoded = {**encoded, "position_ids": positions}
+        encoded = {**encoded, "position_ids": positions_of(encoded["attention_mask"])}
         inputs = {
             name: np.asarray([*encoded[name], *[0] * (length or 0)][:length], np.int64)
             for name in self._plan.token_inputs

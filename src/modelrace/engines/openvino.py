@@ -70,6 +70,7 @@ class OpenVino(Engine):
         import openvino as ov
         import torch
 
+        from modelrace.models.huggingface import has_causal_attention
         from modelrace.models.tracing import trace
 
         def convert(module: torch.jit.ScriptModule) -> Any:
@@ -95,7 +96,7 @@ class OpenVino(Engine):
                 traceback.print_exc()
         if converted is None:
             converted = convert(traced)
-        if any(getattr(part, "is_causal", False) is True for part in model.modules()):
+        if has_causal_attention(model):
             openvino_attention.zero_blind_rows(converted)
         return dataclasses.replace(self._save(converted, method, folder), frozen_at=frozen_at)
 

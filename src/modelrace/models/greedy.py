@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from modelrace.models.snapshot import Arrays
 
@@ -18,6 +18,12 @@ position's logits [batch, vocabulary]. When the ids are as long as the mask, a n
 _HIDDEN = -3e4
 
 
+def positions_of(mask: ArrayLike) -> Array:
+    """From the mask, or left padding would shift every position."""
+    positions: Array = np.maximum(np.cumsum(mask, -1) - 1, 0)
+    return positions
+
+
 def decode(
     step: Step, prompt: Arrays, new_tokens: int, forced: Array | None = None
 ) -> Iterator[tuple[Array, Array]]:
@@ -26,8 +32,7 @@ def decode(
     With `forced` [batch, new_tokens], the text goes on with those whatever the model chose.
     """
     ids, mask = prompt
-    # From the mask, or left padding would shift every position.
-    positions = np.maximum(mask.cumsum(1) - 1, 0)
+    positions = positions_of(mask)
     for index in range(new_tokens):
         logits = step(ids, mask, positions)
         token = logits.argmax(-1)

@@ -84,7 +84,11 @@ def save_config(model: Any, folder: Path) -> None:
 def is_decoder(model: Any) -> bool:
     """Whether each token sees only those before it, so that padding belongs on the left."""
     both = getattr(getattr(model, "config", None), "is_encoder_decoder", False)
-    return not both and any(getattr(part, "is_causal", False) is True for part in model.modules())
+    return not both and has_causal_attention(model)
+
+
+def has_causal_attention(model: Any) -> bool:
+    return any(getattr(part, "is_causal", False) is True for part in model.modules())
 
 
 def class_names(model: Any) -> list[list[str]]:

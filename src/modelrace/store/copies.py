@@ -49,9 +49,10 @@ def files_in(path: Path, store: Store) -> list[Path]:
     """The file itself, or a folder's, without hidden ones, virtual environments and stores."""
     if not path.is_dir():
         return [path]
-    files, seen = [], {path.resolve()}
+    files = []
     for root, folders, names in os.walk(path, followlinks=True):
-        above = {Path(root).resolve(), *Path(root).resolve().parents, *seen, store.root}
+        here = Path(root).resolve()
+        above = {here, *here.parents, path.resolve(), store.root}
         folders[:] = [
             name
             for name in folders
