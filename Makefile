@@ -33,13 +33,14 @@ lint: $(READY)
 # UPGRADE=1 takes the newest.
 COMPILE = $(UV) pip compile --python-version 3.11 --quiet --no-header --no-annotate \
 	$(if $(UPGRADE),--upgrade)
-SIDES := src/modelrace/engines/environments
+ENGINES := src/modelrace/engines
+X86_LINUX := --python-platform x86_64-manylinux_2_28
+side = $(COMPILE) $(ENGINES)/$(1).in $(2) --output-file $(ENGINES)/$(1).txt
 pins: | $(UV)
 	$(COMPILE) pyproject.toml --extra dev --universal --output-file requirements.txt
-	$(COMPILE) $(SIDES)/optimum-intel.in --universal --output-file $(SIDES)/optimum-intel.txt
-	$(COMPILE) $(SIDES)/ipex.in --python-platform x86_64-manylinux_2_28 --output-file $(SIDES)/ipex.txt
-	$(COMPILE) $(SIDES)/ipex-llm.in --python-platform x86_64-manylinux_2_28 \
-		--output-file $(SIDES)/ipex-llm.txt
+	$(call side,openvino/optimum-intel,--universal)
+	$(call side,ipex/ipex,$(X86_LINUX))
+	$(call side,ipex_llm/ipex-llm,$(X86_LINUX))
 
 # Without compiled bytecode, every import takes about twice as long.
 $(READY): requirements.txt pyproject.toml | $(UV)

@@ -27,7 +27,7 @@ def main() -> int:
     progress.disabled = True
 
     from modelrace.flows.noise import noise
-    from modelrace.flows.server import prefect_api
+    from modelrace.orchestration.server import prefect_api
 
     suite = load_suite(arguments.model, {"engines": [arguments.engine]})
     races = []

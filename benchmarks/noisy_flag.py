@@ -23,7 +23,7 @@ def main() -> int:
     set_up_screen()
     progress.disabled = True
 
-    from modelrace.flows.server import prefect_api
+    from modelrace.orchestration.server import prefect_api
 
     wrong = 0
     with prefect_api(), launchers.held(), tempfile.TemporaryDirectory() as store:

@@ -8,7 +8,7 @@ import argparse
 import sys
 import tempfile
 
-from modelrace.api import race_suite
+from modelrace.api.racing import race_suite
 from modelrace.cli.output import set_up_screen
 from modelrace.report.terminal import print_results
 from modelrace.report.verdict import winner

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from modelrace.runner.environment import NO_TELEMETRY
-from modelrace.runner.requirements import uv
+from modelrace.environments.requirements import uv
+from modelrace.runner.telemetry import NO_TELEMETRY
 
 MODEL = "google-bert/bert-base-uncased"
 THEIR_PINS = """optimum-benchmark==0.6.0 torch==2.8.0 transformers==4.55.4 optimum-intel==1.26.1

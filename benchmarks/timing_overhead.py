@@ -19,8 +19,8 @@ from unittest import mock
 
 import modelrace
 from modelrace.cli.output import set_up_screen
-from modelrace.engines.base import Source
 from modelrace.race.turns import _Race
+from modelrace.spec.exports import LoadSpec
 
 RACES = {
     "builtin:tcn": ("onnxruntime,executorch,openvino", 4),
@@ -34,10 +34,10 @@ class Rivals:
     def __init__(self, folder: Path) -> None:
         self.latencies_ms: dict[tuple[str, str], list[float]] = defaultdict(list)
         self._folder, self._stretches = folder, 0
-        self._sources: list[Source] = []
+        self._sources: list[LoadSpec] = []
         self._loops: dict[str, subprocess.Popen[str]] = {}
 
-    def start(self, sources: list[Source]) -> None:
+    def start(self, sources: list[LoadSpec]) -> None:
         self._sources = sources
         for source in sources:
             arguments = (source.artifact, source.snapshot.folder / "inputs-1.npz", source.threads)
@@ -71,7 +71,7 @@ class Rivals:
         process.send_signal(signal.SIGSTOP)
         return latencies_ms
 
-    def _app(self, source: Source) -> float:
+    def _app(self, source: LoadSpec) -> float:
         """In fp32 and on the same threads, which its defaults are not."""
         config = self._folder / "config.json"
         settings = {"ENABLE_HYPER_THREADING": "YES", "INFERENCE_NUM_THREADS": str(source.threads)}
@@ -89,7 +89,7 @@ def race(target: str, engines: str, budget_s: float, folder: Path) -> bool:
 
     def run_heat(race: _Race, entrants: Any, process: int) -> None:
         try:
-            rivals.start([entrant.source for entrant in entrants if entrant.id != "eager"])
+            rivals.start([entrant.spec for entrant in entrants if entrant.id != "eager"])
             heat(race, entrants, process)
         finally:
             rivals.stop()

@@ -1,1 +1,1 @@
-"""The Prefect flows, and the server that they run on."""
+"""The Prefect flows."""

@@ -2,16 +2,16 @@
 
 from prefect import flow
 
-from modelrace.flows.logs import run_log
-from modelrace.flows.process import supervised
 from modelrace.history.baselines import History
 from modelrace.history.comparison import pair_up
+from modelrace.orchestration.run_logs import run_log
+from modelrace.orchestration.supervision import supervised
+from modelrace.pipeline.records import Run
 from modelrace.runner.children import launchers
 from modelrace.store.layout import Store
 from modelrace.store.tables import run_rows
 from modelrace.suite.spec import Suite
-from modelrace.tasks.records import Run
-from modelrace.tasks.rematch import rematch
+from modelrace.tasks.regressions import rematch
 
 
 @flow(name="compare", flow_run_name="compare {run_id}", persist_result=False)

@@ -4,29 +4,33 @@ import dataclasses
 
 from prefect import flow
 
-from modelrace.engines import registry
-from modelrace.flows.logs import keep_logs, run_log
-from modelrace.flows.process import supervised
-from modelrace.flows.reporting import Reporter, find_store, require_parent
 from modelrace.history.baselines import History
 from modelrace.history.comparison import pair_up
+from modelrace.orchestration.heartbeat import Reporter, find_store, require_parent
+from modelrace.orchestration.run_logs import keep_logs, run_log
+from modelrace.orchestration.supervision import supervised
+from modelrace.pipeline import orders
+from modelrace.pipeline.compile_cache import needs_compiling
+from modelrace.pipeline.records import Entry, Run
+from modelrace.pipeline.resolve_host import within_cores
+from modelrace.pipeline.tune import is_tunable
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
 from modelrace.store.tables import Row, stored_race
-from modelrace.tasks import orders
-from modelrace.tasks.aggregate import aggregate
-from modelrace.tasks.arrive import arrive
-from modelrace.tasks.benchmark import benchmark
-from modelrace.tasks.compile_cache import compile_cache
-from modelrace.tasks.equip import equip
-from modelrace.tasks.evaluate import evaluate
-from modelrace.tasks.export import export
-from modelrace.tasks.profile import profile
-from modelrace.tasks.records import Entry, Run
-from modelrace.tasks.rematch import rematch
-from modelrace.tasks.train import train
-from modelrace.tasks.tune import tune
-from modelrace.tasks.verify import verify
+from modelrace.tasks.exports import export
+from modelrace.tasks.fleet import download_artifacts
+from modelrace.tasks.host import (
+    aggregate,
+    benchmark,
+    compile_cache,
+    evaluate,
+    profile,
+    resolve_host,
+    tune,
+    verify,
+)
+from modelrace.tasks.models import train
+from modelrace.tasks.regressions import rematch
 
 
 @flow(name="host", persist_result=False)
@@ -44,7 +48,7 @@ def host(store: str, order: str) -> None:
             taken = orders.take(opened, order)
             run = Run.join(taken.run_id, taken.started_at, taken.suite, opened, taken.pool)
             with run_log(run), launchers.held():
-                taken = arrive(run, taken)
+                taken = download_artifacts(run, taken)
                 if taken.training:
                     log = run.log_file(f"{taken.number}-train")
                     reporter.trained(train(run, taken.training, log).folder)
@@ -64,15 +68,13 @@ def host(store: str, order: str) -> None:
 )
 def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> list[Row]:
     """Everything that depends on the host. Its results are stored before it ends."""
-    entries = equip(run, entries)
-    if threads > (cores := available_cores()):
-        reason = f"{threads} threads were asked for, and this host has {cores} cores to use"
-        entries = [entry.stopped("skipped", reason) if entry.ok else entry for entry in entries]
+    entries = resolve_host(run, entries)
+    entries = within_cores(entries, threads)
     entries = [export(run, entry) for entry in entries]
-    entries = _proved(run, entries, threads)
+    entries = _compile_and_verify(run, entries, threads)
     if run.suite.tune:
-        tuned = (tune(run, e, threads) if _is_tunable(e) else [e] for e in entries)
-        entries = _proved(run, [entry for pair in tuned for entry in pair], threads)
+        tuned = (tune(run, e, threads) if is_tunable(e) else [e] for e in entries)
+        entries = _compile_and_verify(run, [entry for pair in tuned for entry in pair], threads)
     if entries[0].prepared.case.data:
         entries = evaluate(run, entries, threads)
     raced = benchmark(run, entries, threads)
@@ -86,15 +88,6 @@ def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> l
     return rows
 
 
-def _proved(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
-    entries = [
-        compile_cache(run, entry, threads)
-        if entry.ok and not entry.verified and registry.get(entry.setting).compiles
-        else entry
-        for entry in entries
-    ]
+def _compile_and_verify(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
+    entries = [compile_cache(run, e, threads) if needs_compiling(e) else e for e in entries]
     return [verify(run, e, threads) if e.ok and not e.verified else e for e in entries]
-
-
-def _is_tunable(entry: Entry) -> bool:
-    return entry.ok and not (entry.supplied or entry.setting.beside)

@@ -4,18 +4,18 @@ import dataclasses
 
 from prefect import flow
 
-from modelrace.engines.settings import CONTROL
 from modelrace.flows.host import race_on_host
-from modelrace.flows.logs import run_log
+from modelrace.orchestration.run_logs import run_log
+from modelrace.pipeline.entries import enter
+from modelrace.pipeline.records import Run
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
+from modelrace.spec.settings import CONTROL
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
 from modelrace.suite.spec import Suite
-from modelrace.tasks.entries import enter
-from modelrace.tasks.export import export_portable
-from modelrace.tasks.prepare import prepare
-from modelrace.tasks.records import Run
+from modelrace.tasks.exports import export_if_portable
+from modelrace.tasks.models import prepare
 
 
 @flow(name="noise", persist_result=False)
@@ -25,7 +25,7 @@ def noise(suite: Suite, store: str) -> list[Row]:
     with run_log(run), launchers.held():
         engine = suite.engines[0].partition("+")[0] if suite.engines else CONTROL
         setting = next(each for each in suite.contestants() if each.engine == engine)
-        first = export_portable(run, enter(run, prepare(run, suite.cases()[0], 1), setting))
+        first = export_if_portable(run, enter(run, prepare(run, suite.cases()[0], 1), setting))
         # With a launcher of its own, as a different engine has. A shared one would give both the
         # same memory layout, and flatter the result.
         twin = dataclasses.replace(first, name=f"{engine}-twin", launcher_copy=1)

@@ -1,33 +1,40 @@
 """The race, from a suite to stored results."""
 
+import dataclasses
+import itertools
+
 from prefect import flow
 from prefect.runtime import flow_run
+from prefect.utilities.annotations import quote
 
 from modelrace.errors import ChildFailed, FellShort
-from modelrace.flows.fleet import race_on_fleet, train_on_fleet
 from modelrace.flows.host import race_on_host
-from modelrace.flows.logs import run_log
-from modelrace.flows.process import is_deployed, supervised
 from modelrace.history.index import read_index
+from modelrace.orchestration.alerts import notifier
+from modelrace.orchestration.dispatch import outstanding
+from modelrace.orchestration.run_logs import run_log
+from modelrace.orchestration.supervision import is_deployed, supervised
+from modelrace.orchestration.ui_artifacts import Bar, publish
+from modelrace.pipeline.entries import enter_all
+from modelrace.pipeline.fleet_results import race_counter, trained_case
+from modelrace.pipeline.orders import Order, Race
+from modelrace.pipeline.quantize import needs_calibration
+from modelrace.pipeline.records import Entry, Prepared, Run
+from modelrace.pipeline.train import with_weights
 from modelrace.report.verdict import shortfalls
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
+from modelrace.spec.cases import Case
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
-from modelrace.suite.cases import Case
+from modelrace.suite import pools
 from modelrace.suite.load import load_suite
 from modelrace.suite.paths import is_elsewhere
 from modelrace.suite.spec import Suite
-from modelrace.tasks.carry import carry
-from modelrace.tasks.entries import enter_all
-from modelrace.tasks.export import calibrated, export_portable
-from modelrace.tasks.fetch import fetch
-from modelrace.tasks.install import equipped
-from modelrace.tasks.prepare import prepare
-from modelrace.tasks.publish import Bar, publish
-from modelrace.tasks.records import Prepared, Run
-from modelrace.tasks.train import train, with_weights
-from modelrace.tasks.watch import notifier, watch
+from modelrace.tasks.exports import calibrate, export_if_portable
+from modelrace.tasks.fleet import aggregate_fleet, dispatch, wait
+from modelrace.tasks.models import fetch, install_if_needed, prepare, train, upload_files
+from modelrace.tasks.regressions import check_regressions
 
 
 def _run_name() -> str:
@@ -53,23 +60,25 @@ def run_suite(suite: Suite, store: str | None) -> list[Row]:
     run = Run.begin(suite, Store.at(store))
     with run_log(run), launchers.held():
         suite = fetch(run, suite) if any(map(is_elsewhere, suite.settled_models())) else suite
-        suite = carry(run, suite) if suite.on_fleet else suite
+        suite = upload_files(run, suite) if suite.on_fleet else suite
         # All first, so that a mistake in the last model doesn't surface after an hour.
-        cases = [_ready(run, case, number) for number, case in enumerate(suite.cases(), 1)]
-        rows = race_on_fleet(run, cases) if suite.on_fleet else _race_here(run, cases)
+        cases = [
+            _prepare_or_train(run, case, number) for number, case in enumerate(suite.cases(), 1)
+        ]
+        rows = _race_on_fleet(run, cases) if suite.on_fleet else _race_here(run, cases)
         publish(run, rows)
         read_index(run.store)  # brought up to date now, so that nobody waits for it later
-        alarm = watch(run, rows) if suite.compare else None
+        alarm = check_regressions(run, rows) if suite.compare else None
     reasons = [*shortfalls(rows, suite.engines or ()), *([alarm.words] if alarm else [])]
     if is_deployed() and reasons:
         raise FellShort(f"Run {run.id} is stored, but {'; '.join(reasons)}.")
     return rows
 
 
-def _ready(run: Run, case: Case, number: int) -> Prepared:
-    case = equipped(run, case)
+def _prepare_or_train(run: Run, case: Case, number: int) -> Prepared:
+    case = install_if_needed(run, case)
     if case.recipe and run.suite.on_fleet:
-        trained = train_on_fleet(run, case, number)
+        trained = _train_on_fleet(run, case, number)
         return trained if isinstance(trained, Prepared) else prepare(run, trained, number)
     if case.recipe:
         log = run.log_file(f"{number}-train")
@@ -85,10 +94,46 @@ def _race_here(run: Run, cases: list[Prepared]) -> list[Row]:
     races: list[list[Row]] = []
     bar = Bar(len(cases) * (1 + len(counts)))
     for prepared in cases:
-        prepared = calibrated(run, prepared, [run.suite])
-        entries = [export_portable(run, entry) for entry in enter_all(run, prepared)]
+        if needs_calibration(prepared, [run.suite]):
+            prepared = calibrate(run, prepared)
+        entries = [export_if_portable(run, entry) for entry in enter_all(run, prepared)]
         bar.advance()
         for threads in counts:
             races.append(race_on_host(run, entries, threads, len(races) + 1))
             bar.advance()
     return [row for rows in races for row in rows]
+
+
+def _race_on_fleet(run: Run, cases: list[Prepared]) -> list[Row]:
+    suites = {name: run.suite.on_pool(name) for name in run.suite.pools or pools.defaults()}
+    counts: list[int | None] = [*run.suite.threads] if run.suite.threads else [None]
+    races: dict[str, list[Race]] = {name: [] for name in suites}
+    numbers, bar = itertools.count(1), Bar(len(cases) * (1 + len(counts) * len(suites)))
+    for prepared in cases:
+        if needs_calibration(prepared, suites.values()):
+            prepared = calibrate(run, prepared)
+        done: dict[str, Entry] = {}
+        for threads, (name, suite) in itertools.product(counts, suites.items()):
+            entries = enter_all(dataclasses.replace(run, suite=suite), prepared)
+            done |= {e.name: export_if_portable(run, e) for e in entries if e.name not in done}
+            races[name].append(Race(next(numbers), [done[e.name] for e in entries], threads))
+        bar.advance()
+    orders = [Order(run.id, run.started_at, name, suites[name], (*races[name],)) for name in suites]
+    with outstanding(run) as placed:
+        placed += filter(None, map(Order.ready_part, orders))
+        sent = [dispatch(run, order) for order in placed]
+        taken = [order for order, each in zip(placed, sent, strict=True) if not each.status]
+        ended = wait(run, sent, race_counter(run, taken, bar.advance))
+        rows = aggregate_fleet(run, ended, quote(orders))  # or each export would get an arrow
+    bar.finish()
+    return rows
+
+
+def _train_on_fleet(run: Run, case: Case, number: int) -> Case | Prepared:
+    assert case.recipe
+    pool = pools.for_training(case.recipe.device)
+    order = Order(run.id, run.started_at, pool, run.suite, training=case, number=number)
+    with outstanding(run) as placed:
+        placed.append(order)
+        (sent,) = wait(run, [dispatch(run, order)])
+    return trained_case(run, order, sent)

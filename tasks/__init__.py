@@ -1,1 +1,1 @@
-"""The Prefect tasks. Each passes on specs and addresses, and leaves the runtimes to children."""
+"""The Prefect tasks. Each is a thin call into pipeline/ or orchestration/."""

@@ -1,20 +1,19 @@
-"""project: a projection onto edge hardware, as a task for your own flows."""
+"""A projection onto edge hardware, as a task for your own flows."""
 
 from typing import TYPE_CHECKING, Any
 
 from prefect import task
-from prefect.cache_policies import NO_CACHE
 
-from modelrace.edge.asking import ask
+from modelrace.edge.request import run_projection
+from modelrace.orchestration.ui_artifacts import publish_text
 from modelrace.report.edge import projections_as_markdown
-from modelrace.suite import trust
-from modelrace.tasks.publish import publish_text
+from modelrace.spec import trust
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@task(name="project", cache_policy=NO_CACHE, persist_result=False)
+@task(name="project", persist_result=False)
 def project_task(
     what: str | None = None,
     *,
@@ -25,6 +24,6 @@ def project_task(
 ) -> "pd.DataFrame":
     """As `modelrace.project`. The table also goes to the flow run's artifacts."""
     with trust.granted(allow_pickle, trust_remote_code):
-        projected = ask(what, store, options)
+        projected = run_projection(what, store, options)
     publish_text("projection", "Projected onto edge hardware", projections_as_markdown(projected))
     return projected.frame()

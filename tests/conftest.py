@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 
 from modelrace.runner.children import launchers
-from modelrace.runner.environment import NO_TELEMETRY
+from modelrace.runner.telemetry import NO_TELEMETRY
 
 # Prefect reads its settings as it is imported, so this can't wait for a fixture.
 _HOME = tempfile.mkdtemp(prefix="modelrace-tests-")
@@ -46,7 +46,7 @@ def server():
     """One real Prefect server for the whole session. Gives its address, to subprocesses too."""
     from prefect.settings import get_current_settings
 
-    from modelrace.flows.server import prefect_api
+    from modelrace.orchestration.server import prefect_api
 
     with prefect_api():
         os.environ["PREFECT_API_AUTH_STRING"] = (

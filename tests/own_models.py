@@ -213,3 +213,16 @@ class SlowUnlessChannelsLast(Small):
         if self.body[0].weight.is_contiguous():
             time.sleep(0.05)
         return super().forward(x)
+
+
+class Extrapolates(nn.Module):
+    """The last value of a series, plus its last step."""
+
+    def __init__(self):
+        super().__init__()
+        self.encoder, self.head = nn.Linear(3, 2, bias=False), nn.Linear(2, 1, bias=False)
+        self.encoder.weight.data = torch.tensor([[0.0, 0, 1], [0, -1, 1]])
+        self.head.weight.data = torch.ones(1, 2)
+
+    def forward(self, series):
+        return self.head(self.encoder(series))

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import json
 import os
 import shutil
 import signal
@@ -19,10 +20,11 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import modelrace
+from modelrace.jobs.models import write_snapshot
 from modelrace.runner.children import Child, Runtime
+from modelrace.spec.trust import Trust
 from modelrace.store.schema import RESULTS
 from modelrace.suite.load import load_suite
-from modelrace.suite.trust import Trust
 
 ROOT = Path(__file__).parents[1]
 ZOO = Path(__file__).with_name("zoo.py")
@@ -49,8 +51,8 @@ def snapshot_of(target, folder, trust=None, **options):
     (case,) = load_suite(target, options).cases()
     case = dataclasses.replace(case, trust=trust or Trust())
     with Child(Runtime(case.target.imports), Path(os.devnull), 300) as child:
-        job = "modelrace.models.prepare:write_snapshot"
-        return child.call(job, case, Path(tempfile.mkdtemp(dir=folder, prefix=".snapshot")), 1)
+        own = Path(tempfile.mkdtemp(dir=folder, prefix=".snapshot"))
+        return child.call(write_snapshot, case, own, 1)
 
 
 def write_images(root, colours, count=3, size=(8, 8), seed=0):
@@ -173,3 +175,35 @@ def row(engine, status="ok", **columns):
         "control_id": "eager",
         **columns,
     }
+
+
+def copy_package(folder):
+    """A modelrace of its own, for a process that has this folder on PYTHONPATH."""
+    return shutil.copytree(ROOT / "src/modelrace", folder / "modelrace")
+
+
+def declare_engines(folder, classes):
+    """As installing a plug-in into this folder would."""
+    (metadata := folder / "plug_ins-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: plug-ins\nVersion: 1\n")
+    lines = (f"{name} = {place}" for name, place in classes.items())
+    (metadata / "entry_points.txt").write_text("\n".join(["[modelrace.engines]", *lines]))
+
+
+def finish_cli(*arguments, **variables):
+    """The rows of a command that must succeed, from a process of its own."""
+    process = start_cli(*arguments, "--json", **variables)
+    out, err = process.communicate()
+    assert process.returncode == 0, out + err
+    return json.loads(out)
+
+
+def predict(folder, *arguments, python=sys.executable):
+    command = [python, "-I", folder / "predict.py", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def predictions(folder, *arguments, **options):
+    done = predict(folder, *arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]

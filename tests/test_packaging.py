@@ -5,8 +5,8 @@ from support import ROOT, build_wheel
 
 def test_a_wheel_built_from_the_sdist_holds_the_linked_folders(tmp_path):
     names = set(zipfile.ZipFile(build_wheel(tmp_path)).namelist())
-    linked = ["flows/race.py", "tasks/verify.py", "prefect.yaml", "deployments/pools.yaml"]
-    linked += ["engines/environments/ipex.txt", "report/page.html"]
+    linked = ["flows/race.py", "tasks/host.py", "prefect.yaml", "deployments/pools.yaml"]
+    linked += ["engines/ipex/ipex.txt", "report/page.html"]
     assert {f"modelrace/{name}" for name in linked} <= names
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"modelrace"}
 

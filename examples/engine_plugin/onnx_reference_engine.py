@@ -2,15 +2,27 @@
 
 pip install ./examples/engine_plugin
 modelrace run builtin:tcn --engines onnx-reference
+modelrace ship --engine onnx-reference --to deploy
 """
 
 import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from modelrace.plugin import Engine, Exported, Labels, Loaded, Runtime, Source
+from modelrace.plugin import Engine, Exported, Labels, Loaded, Runtime, Shipped, Source
+
+
+def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
+    """This runs in the race, and a shipped predict.py gets a copy of it."""
+    import onnx.reference
+    import threadpoolctl
+
+    evaluator = onnx.reference.ReferenceEvaluator(onnx.load(folder / "model.onnx"))
+    threadpoolctl.threadpool_limits(settings["threads"])
+    yield lambda inputs: evaluator.run(None, dict(zip(evaluator.input_names, inputs, strict=True)))
 
 
 class OnnxReference(Engine):
@@ -33,16 +45,15 @@ class OnnxReference(Engine):
         return Exported([file.name for file in folder.iterdir()], weight_dtype="fp32")
 
     def load(self, source: Source) -> Loaded:
-        import onnx.reference
         import threadpoolctl
 
-        evaluator = onnx.reference.ReferenceEvaluator(onnx.load(source.artifact / "model.onnx"))
-        threadpoolctl.threadpool_limits(source.threads)
+        (run,) = runners(source.artifact, {"threads": source.threads})
         threads = max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
         return Loaded(
             Labels("cpu", threads, "fp32"),
-            bind=lambda inputs: functools.partial(
-                evaluator.run, None, dict(zip(evaluator.input_names, inputs, strict=True))
-            ),
+            bind=lambda inputs: functools.partial(run, inputs),
             read=lambda outputs: [np.array(output) for output in outputs],
         )
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        return Shipped(runners, {"threads": source.threads}, ["onnx", "threadpoolctl"])

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from modelrace.errors import BadInput, ModelraceError
 
 if TYPE_CHECKING:
-    from modelrace.api import project, results, run, ship
+    from modelrace.api.history import compare
+    from modelrace.api.racing import run
+    from modelrace.api.results import project, results, ship
     from modelrace.suite.spec import Suite
     from modelrace.tasks.project import project_task
-    from modelrace.watching import compare
 
 __all__ = [
     "BadInput",
@@ -27,10 +28,11 @@ __all__ = [
 ]
 
 # Loaded on first use, since every child process imports this package too.
-_HOMES = dict.fromkeys(("project", "results", "run", "ship"), "modelrace.api") | {
+_HOMES = dict.fromkeys(("project", "results", "ship"), "modelrace.api.results") | {
     "Suite": "modelrace.suite.spec",
-    "compare": "modelrace.watching",
+    "compare": "modelrace.api.history",
     "project_task": "modelrace.tasks.project",
+    "run": "modelrace.api.racing",
 }
 
 

@@ -1,7 +1,28 @@
-"""All that an engine in another package needs. docs/engines.md says which members are stable."""
+"""The interface for an engine in another package. docs/extending.md lists the stable members."""
 
-from modelrace.engines.base import Engine, Exported, Labels, Loaded, Source
-from modelrace.errors import Unsupported
+from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.environments.side import SideEnvironment
+from modelrace.errors import BadInput, Unsupported
+from modelrace.models.greedy import GreedyDecoder
 from modelrace.runner.children import Runtime
+from modelrace.spec.exports import Exported
+from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedDecoder
+from modelrace.spec.operators import Operator
 
-__all__ = ["Engine", "Exported", "Labels", "Loaded", "Runtime", "Source", "Unsupported"]
+__all__ = [
+    "BadInput",
+    "Engine",
+    "Exported",
+    "Graph",
+    "GreedyDecoder",
+    "Labels",
+    "Loaded",
+    "LoadedDecoder",
+    "Operator",
+    "Quantizing",
+    "Runtime",
+    "Shipped",
+    "SideEnvironment",
+    "Source",
+    "Unsupported",
+]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from modelrace import BadInput
 from modelrace.datasets import delimited
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 ROWS = [("a fine, warm film", "1"), ('he said "no"', "0"), ("café; dull", "0")]
 CLEAN = 'text,label\n"a fine, warm film",1\n"he said ""no""",0\ncafé; dull,0\n'

@@ -18,7 +18,7 @@ from PIL import Image
 from modelrace import BadInput
 from modelrace.datasets.readers import open_dataset
 from modelrace.datasets.survey import take_survey
-from modelrace.suite.cases import CIFAR10, Data
+from modelrace.spec.cases import CIFAR10, Data
 from support import RGB, write_images
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (5, 32, 32, 3), np.uint8)

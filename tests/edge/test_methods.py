@@ -17,7 +17,7 @@ from modelrace.edge.hardware import Device, read_devices
 from modelrace.edge.methods import Methods
 from modelrace.edge.projection import Question, project
 from modelrace.edge.subjects import Subject
-from modelrace.models.workload import Workload
+from modelrace.spec.workload import Workload
 from support import ROOT
 
 DEVICES = read_devices()

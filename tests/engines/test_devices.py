@@ -5,12 +5,13 @@ import types
 import numpy as np
 import pytest
 
-from modelrace.engines import registry
-from modelrace.engines.base import Source
-from modelrace.engines.settings import Setting
+from modelrace.jobs.devices import require_hardware
+from modelrace.jobs.graphs import sources
 from modelrace.report.terminal import print_results
 from modelrace.runner import host
 from modelrace.runner.children import Child
+from modelrace.spec.exports import LoadSpec
+from modelrace.spec.settings import Setting
 from support import ZOO, snapshot_of, statuses
 
 ABSENT = "cuda:99,gpu:99"
@@ -34,7 +35,7 @@ def test_onnx_runtimes_silent_fall_to_the_cpu_gets_no_time(race, monkeypatch):
     real_call = Child.call
 
     def call(child, target, *arguments):
-        if target.endswith("require_hardware") and arguments[0].engine == "onnxruntime":
+        if target is require_hardware and arguments[0].engine == "onnxruntime":
             return None
         return real_call(child, target, *arguments)
 
@@ -79,7 +80,7 @@ def test_16_bit_rows_are_labelled_by_what_ran(race, monkeypatch):
 def test_a_call_on_a_device_moves_its_tensors_both_ways_and_then_waits(tmp_path, monkeypatch):
     import torch
 
-    from modelrace.engines import torch_module
+    from modelrace.engines.torch_based import modules
 
     snapshot, events = snapshot_of("builtin:tcn", tmp_path), []
     real_to = torch.Tensor.to
@@ -95,8 +96,9 @@ def test_a_call_on_a_device_moves_its_tensors_both_ways_and_then_waits(tmp_path,
     monkeypatch.setattr(torch.nn.Module, "to", lambda module, *_: module)
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     setting = Setting("eager", "cuda")
-    with torch_module._for_the_life_of_the_process:
-        loaded = registry.get(setting).load(Source(setting, snapshot, snapshot.folder, 1))
+    with modules._for_the_life_of_the_process:
+        ((engine, source),) = sources(LoadSpec(setting, snapshot, snapshot.folder, 1))
+        loaded = engine.load(source)
         monkeypatch.setattr(torch.Tensor, "to", to)
         monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: events.append("back") or tensor)
         call = loaded.bind(snapshot.inputs(1))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from modelrace import BadInput
 from modelrace.engines import lineup, registry
-from modelrace.engines.settings import PRECISIONS, is_device
+from modelrace.spec.settings import PRECISIONS, is_device
 from modelrace.suite.load import load_suite
 
 DEVICES = ["cpu", "cuda", "cuda:1", "xpu", "mps", "gpu", "npu"]

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import modelrace
-from modelrace.models.snapshot import read_arrays
 from modelrace.runner.host import available_cores
+from modelrace.spec.arrays import read_arrays
 from support import quick_race, records, wait_for
 
 
@@ -119,7 +119,9 @@ def test_a_suite_sweeps_batch_sizes_and_threads(server, store, tmp_path):
 
 def test_the_embedded_server_is_not_asked_for_a_cancellation_during_a_race(race, monkeypatch):
     asked = []
-    monkeypatch.setattr("modelrace.flows.process._ASK_EVERY_S", 0.05)
-    monkeypatch.setattr("modelrace.flows.process._interrupt_if_cancelled", lambda: asked.append(1))
+    monkeypatch.setattr("modelrace.orchestration.supervision._ASK_EVERY_S", 0.05)
+    monkeypatch.setattr(
+        "modelrace.orchestration.supervision._interrupt_if_cancelled", lambda: asked.append(1)
+    )
     assert race("builtin:tcn", engines="eager")["eager"]["status"] == "ok"
     assert not asked

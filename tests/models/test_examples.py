@@ -3,7 +3,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from modelrace import BadInput
-from modelrace.models.snapshot import EXAMPLE, TIMED
+from modelrace.spec.snapshot import EXAMPLE, TIMED
 from support import OWN, ZOO, snapshot_of
 
 LEFT, RIGHT = np.arange(24.0).reshape(6, 4), np.ones((6, 4), np.float32)

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelrace.datasets.calibration import Trial
 from modelrace.race import gate
-from modelrace.race.parity import Parity
-from modelrace.race.records import Pairs, Score
+from modelrace.spec.parity import Parity
+from modelrace.spec.scores import Pairs, Score, Trial
 
 
 def scores(own, eager, direction=1):

@@ -1,9 +1,6 @@
-import itertools
-
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelrace.race import timing
 from modelrace.race.noise import Load
 from modelrace.race.plan import Plan, heats
 
@@ -42,19 +39,3 @@ def test_load_disturbs_unless_it_is_slight_or_there_are_cores_to_spare():
     assert Load(0.1, 0.1, foreign_s=0.1, steal_s=0).disturbs(1)
     assert not Load(0.1, 0.4, foreign_s=0.1, steal_s=0).disturbs(60)
     assert Load(0.1, 0.13, foreign_s=0.07, steal_s=0, throttled_s=0.1).disturbs(60)
-
-
-def test_warm_up_lasts_until_calls_stop_getting_faster(monkeypatch):
-    now = 0
-    costs_ms = itertools.chain([160, 160, 80, 80, 40, 40], itertools.repeat(20))
-
-    def call():
-        nonlocal now
-        now += next(costs_ms) * 10**6
-
-    monkeypatch.setattr(timing.time, "perf_counter_ns", lambda: now)
-    assert timing.warm_up(call, None) == [160, 160, 80, 80, 40, 40, *[20] * 6]
-    costs_ms = itertools.chain([900, 500, 210], itertools.repeat(200))
-    assert timing.warm_up(call, None, pilot_ms=200) == [900, 500, 210]
-    assert len(timing.warm_up(call, 3)) == 3
-    assert timing.warm_up(call, 0) == []

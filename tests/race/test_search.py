@@ -1,11 +1,8 @@
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from modelrace.race import search
-from modelrace.race.burst import Burst
 from modelrace.race.noise import Load
 from modelrace.race.records import Turn
 from modelrace.race.statistics import latency_of, speedup
@@ -52,17 +49,3 @@ def test_concurrent_requests_keep_their_latency_and_share_their_time():
     latency = latency_of(turns, "two")
     assert (latency.p50_ms, latency.calls_per_s) == (16, 125)
     assert speedup(turns, "two", "one", "one").value == pytest.approx(1.25)
-
-
-def test_a_burst_has_its_lanes_in_flight_together():
-    flying, most = [], []
-
-    def request():
-        flying.append(1)
-        time.sleep(0.02)
-        most.append(len(flying))
-        flying.pop()
-
-    burst = Burst([request] * 3)
-    burst()
-    assert (max(most), len(burst.request_ms)) == (3, 12)

@@ -15,21 +15,21 @@ PLAIN = {"target": f"{ZOO}:Plain", "input_shape": "2,4", "engines": "torchscript
 def test_only_one_contestant_runs_at_a_time_and_each_gets_four_processes(race, monkeypatch):
     from modelrace.runner.children import Child
 
-    seen, real_call = {}, Child.call
+    seen, real_ask = {}, Child._ask
     order = []
 
-    def call(child, target, *arguments):
-        if target == ".start":
+    def ask(child, request):
+        if request.target == "start":
             seen[child.pid] = psutil.Process(child.pid)
-        result = real_call(child, target, *arguments)
-        if target == ".take_turn":
+        result = real_ask(child, request)
+        if request.target == "take_turn":
             order.append(child.pid)
             others = [p for pid, p in seen.items() if pid != child.pid and is_alive(p)]
             # A process shows as stopped only once the kernel has scheduled it to be.
             wait_for(lambda: [p.status() for p in others] == [psutil.STATUS_STOPPED] * 2, 5)
         return result
 
-    monkeypatch.setattr(Child, "call", call)
+    monkeypatch.setattr(Child, "_ask", ask)
     rows = race(**PLAIN, runs=16)
     assert {(row["samples"], row["processes"]) for row in rows.values()} == {(16, 4)}
     assert len(seen) == 12

@@ -1,6 +1,6 @@
 import pytest
 
-from modelrace.report import units
+from modelrace import units
 from modelrace.report.terminal import print_results
 from modelrace.report.verdict import shortfalls, verdict
 from support import row

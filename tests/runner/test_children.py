@@ -1,13 +1,21 @@
+import ctypes
+import importlib
+import math
 import os
 import signal
 import subprocess
 import sys
+import time
+import warnings
 
 import psutil
 import pytest
+from openvino_telemetry import Telemetry
 
 from modelrace.errors import BadInput, ChildFailed
 from modelrace.runner.children import Child, Runtime
+from modelrace.runner.linux import peak_rss_bytes
+from modelrace.spec.targets import Target
 from support import is_alive, wait_for
 
 BARE = Runtime(())
@@ -21,13 +29,13 @@ def log(tmp_path):
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (("ctypes:string_at", 0), "crashed with SIGSEGV"),
-        (("os:abort",), "crashed with SIGABRT"),
-        (("os:_exit", 0), "exited with code 0"),
-        (("sys:exit", 127), "exited with code 127"),
-        (("signal:raise_signal", signal.SIGKILL), "lack of memory"),
-        (("time:sleep", 600), "timed out after 2 s"),
-        (("math:sqrt", -1), "ValueError"),
+        ((ctypes.string_at, 0), "crashed with SIGSEGV"),
+        ((os.abort,), "crashed with SIGABRT"),
+        ((os._exit, 0), "exited with code 0"),
+        ((sys.exit, 127), "exited with code 127"),
+        ((signal.raise_signal, signal.SIGKILL), "lack of memory"),
+        ((time.sleep, 600), "timed out after 2 s"),
+        ((math.sqrt, -1), "ValueError"),
     ],
 )
 def test_each_way_to_fail_is_named(log, call, words):
@@ -38,13 +46,13 @@ def test_each_way_to_fail_is_named(log, call, words):
 
 def test_our_own_errors_arrive_as_themselves(log):
     with Child(BARE, log, 30) as child, pytest.raises(BadInput, match="not a target"):
-        child.call("modelrace.suite.targets:Target.parse", "x")
+        child.call(Target.parse, "x")
 
 
 def test_what_a_child_prints_goes_to_its_log(log, capfd):
     with Child(BARE, log, 30) as child:
-        child.call("builtins:print", "chatter")
-        child.call("warnings:warn", "deprecated")
+        child.call(print, "chatter")
+        child.call(warnings.warn, "deprecated")
     assert "chatter" in log.read_text()
     assert "deprecated" in log.read_text()
     assert capfd.readouterr() == ("", "")
@@ -52,7 +60,7 @@ def test_what_a_child_prints_goes_to_its_log(log, capfd):
 
 def test_a_childs_own_subprocesses_end_with_it(log):
     with Child(BARE, log, 30) as child:
-        grandchild = psutil.Process(child.call("os:spawnlp", os.P_NOWAIT, "sleep", "sleep", "60"))
+        grandchild = psutil.Process(child.call(os.spawnlp, os.P_NOWAIT, "sleep", "sleep", "60"))
     wait_for(lambda: not is_alive(grandchild), 10)
 
 
@@ -64,27 +72,42 @@ def test_a_killed_launcher_takes_its_stopped_child_along_and_is_replaced(log):
         launcher.kill()
         wait_for(lambda: not is_alive(process) and not is_alive(launcher), 10)
         with pytest.raises(ChildFailed, match="killed"):
-            child.call("os:getpid")
+            child.call(os.getpid)
     with Child(BARE, log, 30) as child:
-        assert child.call("os:getpid") == child.pid
+        assert child.call(os.getpid) == child.pid
 
 
 def test_beside_a_gpu_only_torch_is_imported_before_the_fork(log, tmp_path, monkeypatch):
     monkeypatch.setattr("modelrace.runner.linux.has_gpu_driver", lambda: True)
     (tmp_path / "asks.py").write_text("import os\nimporter = os.getpid().__int__")
     with Child(Runtime(("torch", "asks"), packages=tmp_path), log, 60) as child:
-        assert child.call("sys:modules.__contains__", "asks")
-        assert child.call("asks:importer") == child.pid
+        assert child.call(eval, "'asks' in __import__('sys').modules")
+        assert child.call(eval, "__import__('asks').importer()") == child.pid
 
 
 def test_a_forked_child_reports_the_memory_of_a_fresh_process(log):
     code = "import torch, modelrace.runner.linux as l; print(l.peak_rss_bytes())"
     fresh = int(subprocess.check_output([sys.executable, "-c", code]))
     with Child(Runtime(("torch",)), log, 60) as child:
-        assert child.call("modelrace.runner.linux:peak_rss_bytes") == pytest.approx(fresh, rel=0.1)
+        assert child.call(peak_rss_bytes) == pytest.approx(fresh, rel=0.1)
 
 
 def test_openvino_telemetry_is_off_in_children(log, monkeypatch):
     monkeypatch.setenv("OPENVINO_TELEMETRY_OPTOUT", "0")
     with Child(BARE, log, 30) as child:
-        assert child.call("openvino_telemetry:Telemetry.opted_out_by_env") is True
+        assert child.call(Telemetry.opted_out_by_env) is True
+
+
+def test_a_held_object_stays_in_the_child_and_takes_method_calls(log):
+    with Child(BARE, log, 30) as child:
+        numbers = child.hold(list, (3, 1))
+        numbers.append(2)
+        numbers.sort(reverse=True)
+        assert numbers.copy() == [3, 2, 1]
+
+
+def test_a_job_whose_module_the_child_lacks_fails_with_the_cause(log, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("def job(): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Child(BARE, log, 30) as child, pytest.raises(ChildFailed, match="only_here"):
+        child.call(importlib.import_module("only_here").job)

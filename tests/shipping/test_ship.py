@@ -7,20 +7,9 @@ import numpy as np
 import pytest
 
 import modelrace
-from support import OWN, RGB, ZOO, quick_race, write_images
+from support import OWN, RGB, ZOO, predict, predictions, quick_race, write_images
 
 ENGINES = ["eager", "torchscript", "executorch", "openvino", "onnxruntime"]
-
-
-def predict(folder, *arguments, python=sys.executable):
-    command = [python, "-I", folder / "predict.py", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-def results(folder, *arguments, **options):
-    done = predict(folder, *arguments, **options)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def manifest(folder):
@@ -44,7 +33,7 @@ def openvino(colours):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_each_engine_takes_a_raw_image_and_names_its_class(colours, engine, tmp_path):
     folder = modelrace.ship(tmp_path / "out", engine=engine, store=colours / "store")
-    found = results(folder, *(colours / "data" / name / "0.png" for name in RGB))
+    found = predictions(folder, *(colours / "data" / name / "0.png" for name in RGB))
     assert [result["label"] for result in found] == list(RGB)
     assert "modelrace" not in (folder / "predict.py").read_text()
     assert manifest(folder)["measured"]["accuracy"] == 1
@@ -60,7 +49,7 @@ def test_an_openvino_folder_runs_with_only_its_own_requirements(colours, openvin
     assert not installed & {"torch", "modelrace"}
     done = predict(openvino, python=python)
     assert (done.stdout, done.stderr) == ("ok: the sample gives its expected output\n", "")
-    assert results(openvino, colours / "data/red/1.png", python=python)[0]["label"] == "red"
+    assert predictions(openvino, colours / "data/red/1.png", python=python)[0]["label"] == "red"
 
 
 def flip_a_byte(file):
@@ -109,11 +98,13 @@ def test_a_text_classifier_takes_text_of_any_length_in_range(race, gpt2, store, 
     texts, found = ["the ferry", "came in " * 40, "é"], []
     for engine in ("eager", "openvino", "onnxruntime"):
         found.append(
-            results(folder := modelrace.ship(tmp_path / engine, engine=engine, store=store), *texts)
+            predictions(
+                folder := modelrace.ship(tmp_path / engine, engine=engine, store=store), *texts
+            )
         )
     assert "transformers" not in (folder / "requirements.txt").read_text()
     assert manifest(folder)["inputs"][0]["shape"] == [[1, 8], [2, 64]]
-    found.append([results(folder, text)[0] for text in texts])
+    found.append([predictions(folder, text)[0] for text in texts])
     for other in found[1:]:
         assert [r["label"] for r in other] == [r["label"] for r in found[0]]
         assert [r["score"] for r in other] == pytest.approx(
@@ -125,20 +116,20 @@ def test_a_generator_writes_what_it_wrote_in_the_race(race, llama, store, tmp_pa
     rows = race(f"hf:{llama}", prompt="the ferry", new_tokens=6, engines="openvino,executorch")
     for engine, row in rows.items():
         folder = modelrace.ship(tmp_path / engine, engine=engine, store=store)
-        assert results(folder, "the ferry") == [{"text": row["generated_text"]}]
+        assert predictions(folder, "the ferry") == [{"text": row["generated_text"]}]
 
 
 def test_own_preprocessing_goes_along(race, colours, store, tmp_path):
     race(f"{OWN}:Brightest", data=colours / "data", preprocess=f"{OWN}:as_bgr", engines="openvino")
     folder = modelrace.ship(tmp_path / "out", engine="openvino", store=store)
-    assert results(folder, colours / "data/red/0.png")[0]["label"] == "blue"
+    assert predictions(folder, colours / "data/red/0.png")[0]["label"] == "blue"
 
 
 def test_a_scripted_model_is_called_as_it_was_written(race, store, tmp_path):
     race(f"{OWN}:TakesADict", inputs=f"{OWN}:dict_inputs", engines="torchscript")
     folder = modelrace.ship(tmp_path / "out", engine="torchscript", store=store)
     np.savez(tmp_path / "in.npz", np.full((2, 4), 3), np.ones((2, 4)))
-    assert results(folder, tmp_path / "in.npz") == [{"output": [[8] * 4] * 2}]
+    assert predictions(folder, tmp_path / "in.npz") == [{"output": [[8] * 4] * 2}]
     np.savez(tmp_path / "in.npz", np.ones((3, 4)), np.ones((2, 4)))
     assert "must be [2, 4]" in predict(folder, tmp_path / "in.npz").stderr
 

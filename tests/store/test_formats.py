@@ -9,12 +9,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import modelrace
+from modelrace.pipeline.contestant_records import read_records
 from modelrace.store.layout import Store
 from modelrace.store.schema import TABLES
 from modelrace.store.tables import create_tables
-from modelrace.tasks import encoding
+from support import ROOT
 
 KEPT = sorted(Path(__file__).with_name("kept").iterdir())
+KEPT.append(ROOT / "tests/compatibility/bc7f98c/store")
 each_kept = pytest.mark.parametrize("kept", KEPT, ids=lambda path: path.name)
 
 
@@ -36,8 +38,8 @@ def test_every_value_of_a_kept_store_opens(kept, store):
             ] == written
     assert len(modelrace.results(store)) >= 4
     for file in kept.glob("races/*.json"):
-        for name, entry in json.loads(file.read_text()).items():
-            assert encoding.decode(entry, store).name == name
+        records = read_records(Store.at(store), file.stem)
+        assert [r.setting.name for r in records.values()] == list(json.loads(file.read_text()))
 
 
 @each_kept

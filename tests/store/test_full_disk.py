@@ -45,7 +45,7 @@ def test_a_full_disk_is_named_and_earlier_results_stay(server, disk, tmp_path, e
 
 
 def test_results_that_cant_be_stored_are_still_printed(server, disk, monkeypatch, capsys):
-    from modelrace.tasks import benchmark
+    from modelrace.pipeline import benchmark
 
     def race_then_fill(*arguments, real=benchmark.run_race):
         record = real(*arguments)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelrace import BadInput, Suite
-from modelrace.suite.cases import InputShape
+from modelrace.spec.cases import InputShape
+from modelrace.spec.targets import Target
 from modelrace.suite.load import load_suite
-from modelrace.suite.targets import Target
 from modelrace.suite.yaml_text import parse_yaml
 
 SUITE = """\

@@ -12,7 +12,7 @@ import modelrace
 import own_models
 from modelrace import BadInput
 from modelrace.cli.app import execute
-from modelrace.datasets.scoring import ScoringPlan
+from modelrace.kinds.plans import ScoringPlan
 from modelrace.training.batches import augmented
 from modelrace.training.trainer import learning_rate
 from support import OWN, RGB, ROOT, snapshot_of, statuses, write_images

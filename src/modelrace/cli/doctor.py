@@ -4,6 +4,7 @@ import tempfile
 
 from modelrace.cli import flags, output
 from modelrace.errors import BadInput
+from modelrace.spec.settings import CONTROL
 
 
 def doctor(
@@ -27,12 +28,12 @@ def doctor(
         The engine that --noise races (eager).
     """
     if noise:
-        return _noise(model or "builtin:tcn", engine or "eager", input_shape, json)
+        return _noise(model or "builtin:tcn", engine or CONTROL, input_shape, json)
     if model or engine or input_shape:
         raise BadInput("--model, --engine and --input-shape go with --noise.")
 
+    from modelrace.pipeline.health import health_rows
     from modelrace.report import terminal
-    from modelrace.report.health import health_rows
 
     rows = health_rows(store)
     (output.print_json if json else terminal.print_rows)(rows)
@@ -40,7 +41,7 @@ def doctor(
 
 
 def _noise(model: str, engine: str, input_shape: list[str] | None, json: bool) -> int:
-    from modelrace.api import race_twins
+    from modelrace.api.racing import race_twins
     from modelrace.report.verdict import noise_summary
     from modelrace.store.layout import Store
     from modelrace.suite.load import load_suite

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from modelrace.suite import trust
-from modelrace.suite.targets import FORMS
+from modelrace.spec import trust
+from modelrace.spec.targets import FORMS
 
 if TYPE_CHECKING:
     from modelrace.suite.spec import Suite

@@ -9,8 +9,8 @@ from cyclopts import Parameter, validators
 
 from modelrace.cli import flags, output
 from modelrace.progress import progress
-from modelrace.runner.environment import NO_TELEMETRY
-from modelrace.suite import trust
+from modelrace.runner.telemetry import NO_TELEMETRY
+from modelrace.spec import trust
 
 _AllowPickle = Annotated[
     bool, Parameter(help="Let checkpoints run code as they load on this host.")

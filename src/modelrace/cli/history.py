@@ -42,11 +42,11 @@ def compare(
     trust_remote_code
         Let a Hugging Face model run its own code in a rematch.
     """
+    from modelrace.api.history import compare_runs
     from modelrace.history import rules
     from modelrace.report.terminal import print_changes
+    from modelrace.spec import trust
     from modelrace.store.layout import Store
-    from modelrace.suite import trust
-    from modelrace.watching import compare_runs
 
     options = {"threshold": threshold, "accuracy_threshold": accuracy_threshold, "budget": budget}
     run, against = (second, first) if second else (first, None)
@@ -84,8 +84,8 @@ def accept(
     note
         Why, to be stored with it.
     """
+    from modelrace.api.history import accept_run
     from modelrace.store.layout import Store
-    from modelrace.watching import accept_run
 
     rows = accept_run(Store.at(store), run, model, engine, note)
     if json:
@@ -115,10 +115,10 @@ def history(
     last
         How many runs of each series to show (20).
     """
+    from modelrace.api.history import history_rows
     from modelrace.report.changes import overview_cells, timeline_cells
     from modelrace.report.terminal import print_cells
     from modelrace.store.layout import Store
-    from modelrace.watching import history_rows
 
     rows = history_rows(Store.at(store), model, engine, last)
     if json:
@@ -149,9 +149,9 @@ def prune(
     dry_run
         Only say what would go.
     """
+    from modelrace import units
     from modelrace.history import pruning
     from modelrace.history.baselines import History
-    from modelrace.report import units
     from modelrace.store.layout import Store
 
     rows = pruning.prune(History(Store.at(store)), older_than, dry_run)

@@ -39,7 +39,7 @@ def inspect(
     if top is not None and top < 1:
         raise BadInput(f"--top must be 1 or more, not {top}.")
 
-    from modelrace.api import inspect_model
+    from modelrace.api.racing import inspect_model
     from modelrace.report.modules import module_rows, print_inspection
 
     options = {"inputs": inputs, "data": data, "batch_size": batch_size, "threads": threads}

@@ -69,7 +69,7 @@ def project(
     to
         Also write the charts, to a file that ends in .html, .png or .svg.
     """
-    from modelrace.edge.asking import Request, ask, is_target
+    from modelrace.edge.request import Request, is_target, run_projection
     from modelrace.report import edge, terminal
 
     file = _chart_file(to) if to else None
@@ -97,7 +97,7 @@ def project(
         own = {"inputs": inputs, "batch_size": batch_size}
         with model.trusted():
             subject = model.suite(what, own) if what and is_target(what) else what
-            projected = ask(subject, store, table | options)
+            projected = run_projection(subject, store, table | options)
         rows, sheets = projected.rows, edge.sheets(projected)
         listed = list(projected.question.devices)
     output.print_json(rows) if json else terminal.print_sheets(sheets)
@@ -111,7 +111,7 @@ def project(
 
 
 def _chart_file(to: str) -> Path:
-    from modelrace.suite.targets import user_path
+    from modelrace.spec.targets import user_path
 
     file = user_path(to)
     if file.suffix.lower() not in (".html", ".png", ".svg") or file.is_dir():

@@ -36,10 +36,10 @@ def report(
     from modelrace.report.graphs import graph_rows, print_graphs
     from modelrace.report.profiles import print_profiles
     from modelrace.report.terminal import print_results
+    from modelrace.spec.targets import user_path
     from modelrace.store.files import write_atomically
     from modelrace.store.layout import Store
     from modelrace.store.tables import find_run, read_table, run_rows
-    from modelrace.suite.targets import user_path
 
     file = user_path(to) if to not in (None, "-") else None
     form = format_of(format or ("json" if json and not file else None), file)

@@ -145,7 +145,7 @@ def run(
     }
     suite = model.suite(target, options)
 
-    from modelrace.api import race_suite
+    from modelrace.api.racing import race_suite
     from modelrace.history.baselines import History
     from modelrace.history.comparison import check
     from modelrace.report.profiles import print_profiles

@@ -32,7 +32,7 @@ def ship(
     race
         Which race, by its number, if that still leaves several.
     """
-    from modelrace.api import ship_contestant
+    from modelrace.api.results import ship_contestant
     from modelrace.store.layout import Store
 
     row = ship_contestant(Store.at(store), run, to, engine, model, pool, race)

@@ -1,7 +1,7 @@
 """modelrace train"""
 
 from modelrace.cli import flags, output
-from modelrace.suite.targets import user_path
+from modelrace.spec.targets import user_path
 
 
 def train(
@@ -86,7 +86,7 @@ def train(
     options = {f"train.{key}": value for key, value in recipe.items()}
     suite = model.suite(target, options | {"classes": classes, "timeout": timeout})
 
-    from modelrace.api import train_model
+    from modelrace.api.racing import train_model
     from modelrace.report.training import print_epochs
     from modelrace.store.layout import Store
 

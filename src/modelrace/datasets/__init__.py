@@ -1,1 +1,1 @@
-"""Reading datasets one sample at a time, preprocessing them, and scoring answers."""
+"""Reading datasets one sample at a time."""

@@ -14,7 +14,7 @@ import numpy as np
 from modelrace.datasets import naming
 from modelrace.datasets.samples import Dataset, Picture, Sample
 from modelrace.errors import BadInput, one_line
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 
 def read(path: Path, data: Data) -> Dataset:

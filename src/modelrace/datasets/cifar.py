@@ -9,7 +9,7 @@ import numpy as np
 
 from modelrace.datasets.samples import Dataset, Picture, Sample
 from modelrace.errors import BadInput, one_line
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 _FOLDER = "cifar-10-batches-py"
 _CLASSES = (

@@ -18,7 +18,7 @@ from modelrace.datasets import naming
 from modelrace.datasets.labels import number_in
 from modelrace.datasets.samples import Dataset, Sample
 from modelrace.errors import BadInput
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 MAX_LINE_CHARACTERS = 1 << 20
 MAX_RECORD_LINES = 1000

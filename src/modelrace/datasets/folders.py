@@ -8,7 +8,7 @@ from PIL import Image
 from modelrace.datasets import naming
 from modelrace.datasets.samples import Dataset, Picture, Sample
 from modelrace.errors import BadInput
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 # Pillow can't read the last few. They count, so that they are refused and not dropped.
 _SUFFIXES = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from modelrace.errors import BadInput, one_line, unknown_name
-from modelrace.suite.cases import SORTED
+from modelrace.spec.cases import SORTED
 
 ClassNames = Sequence[Sequence[str]]
 """For each of a model's classes, the names that it goes by."""

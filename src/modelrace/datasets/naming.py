@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from modelrace.errors import BadInput, unknown_name
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 TRAINING_SPLITS = ("train", "training")
 SCORED_SPLITS = ("validation", "val", "valid", "dev", "eval", "test", "testing")

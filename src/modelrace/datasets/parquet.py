@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from modelrace.datasets import naming
 from modelrace.datasets.samples import Dataset, Picture, Sample
 from modelrace.errors import BadInput, one_line
-from modelrace.suite.cases import Data
+from modelrace.spec.cases import Data
 
 _BATCH_ROWS = 16
 _BUFFER_BYTES = 1 << 20

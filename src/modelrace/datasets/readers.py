@@ -4,12 +4,12 @@ import itertools
 import re
 from pathlib import Path
 
-from modelrace.datasets import arrays, cifar, delimited, folders, naming, own
+from modelrace.datasets import arrays, cifar, delimited, folders, naming, user_function
 from modelrace.datasets.samples import Dataset
 from modelrace.errors import BadInput
-from modelrace.models.user_code import UserCode
-from modelrace.suite.cases import CIFAR10, Data
-from modelrace.suite.targets import callable_in
+from modelrace.spec.cases import CIFAR10, Data
+from modelrace.spec.targets import callable_in
+from modelrace.usercode.importing import UserCode
 
 _DELIMITED = (".csv", ".tsv", ".tab")
 _SUFFIXES = (".parquet", ".pq", ".npz", *_DELIMITED)
@@ -19,7 +19,7 @@ def open_dataset(data: Data, code: UserCode) -> Dataset:
     if data.source == CIFAR10:
         return cifar.read(cifar.download(), data)
     if function := callable_in(data.source):
-        return own.read(*function, code, data)
+        return user_function.read(*function, code, data)
     path = Path(data.source)
     return _open_folder(path, data) if path.is_dir() else _open_file(path, data)
 

@@ -55,7 +55,7 @@ class Dataset:
     """What was passed over. Complete once the samples have been read."""
 
 
-def kind_of(value: object) -> str:
+def modality_of(value: object) -> str:
     """image, text or arrays."""
     if isinstance(value, Picture):
         return "image"

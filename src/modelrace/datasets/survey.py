@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from modelrace.datasets.labels import key_of_label, number_in
-from modelrace.datasets.samples import Dataset, Picture, Sample, kind_of
+from modelrace.datasets.samples import Dataset, Picture, Sample, modality_of
 from modelrace.errors import BadInput
 from modelrace.runner.protocol import report
 
@@ -24,7 +24,8 @@ class Survey:
     count: int = 0
     digest: str = ""
     """Of every sample's content and label, in order."""
-    kind: str = ""
+    modality: str = ""
+    """image, text or arrays."""
     image_sizes: set[tuple[int, int]] = field(default_factory=set)
     """Height and width. It stops at two, which is enough to show that they differ."""
     has_colour: bool = False
@@ -46,8 +47,8 @@ def take_survey(dataset: Dataset) -> Survey:
     for sample in dataset.samples():
         survey.count += 1
         report(f"reading {dataset.name}", survey.count, None)
-        survey.kind = survey.kind or kind_of(sample.value)
-        if kind_of(sample.value) != survey.kind:
+        survey.modality = survey.modality or modality_of(sample.value)
+        if modality_of(sample.value) != survey.modality:
             raise BadInput(f"{sample.where} is not of the same kind as the samples before it.")
         try:
             _note_images(survey, sample)
@@ -58,7 +59,7 @@ def take_survey(dataset: Dataset) -> Survey:
             unlabelled, first_unlabelled = unlabelled + 1, first_unlabelled or sample.where
         else:
             _note_label(survey, sample)
-        absorb(digest, (sample.value, sample.label))
+        update_digest(digest, (sample.value, sample.label))
     if broken:
         more = f"; and {broken_count - len(broken):,} more" if broken_count > len(broken) else ""
         raise BadInput(f"{'; '.join(broken)}{more}. Mend or remove it: no sample is dropped.")
@@ -109,7 +110,7 @@ def _note_label(survey: Survey, sample: Sample) -> None:
         _note_mask(survey, label)
 
 
-def absorb(digest: Any, value: object) -> None:
+def update_digest(digest: Any, value: object) -> None:
     if isinstance(value, Picture):
         value = value.source.read_bytes() if isinstance(value.source, Path) else value.source
     if isinstance(value, Image.Image):
@@ -119,7 +120,7 @@ def absorb(digest: Any, value: object) -> None:
     if isinstance(value, list | tuple):
         digest.update(f"[{len(value)}".encode())
         for item in value:
-            absorb(digest, item)
+            update_digest(digest, item)
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         digest.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
     elif isinstance(value, bytes):

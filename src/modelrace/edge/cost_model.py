@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from modelrace.edge.evidence import Observation
 from modelrace.edge.hardware import BYTES, Device
-from modelrace.models.workload import Workload
+from modelrace.spec.workload import Workload
 
 Array = NDArray[np.float64]
 

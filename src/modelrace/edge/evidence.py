@@ -16,7 +16,7 @@ from modelrace.edge.hardware import BYTES, Amount, Device, Devices, Name, Precis
 from modelrace.edge.sheets import read_sheet
 from modelrace.errors import BadInput
 from modelrace.history.baselines import History
-from modelrace.models.workload import Workload
+from modelrace.spec.workload import Workload
 from modelrace.store.tables import Row
 
 PUBLISHED = Path(__file__).with_name("latencies.csv")

@@ -14,7 +14,7 @@ import numpy as np
 from modelrace.edge.cost_model import CostModel, Group, place_of
 from modelrace.edge.evidence import Observation
 from modelrace.edge.hardware import BYTES, Device
-from modelrace.models.workload import Workload
+from modelrace.spec.workload import Workload
 
 MEASURED, CALIBRATED, ROOFLINE, PEAK_RATIO = "measured", "calibrated", "roofline", "peak ratio"
 METHODS = (MEASURED, CALIBRATED, ROOFLINE, PEAK_RATIO)

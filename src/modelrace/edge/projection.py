@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from modelrace import units
 from modelrace.edge.cost_model import Group
 from modelrace.edge.hardware import BYTES, Device
 from modelrace.edge.methods import METHODS, PEAK_RATIO, Estimate, Methods, layers_ms
 from modelrace.edge.subjects import Baseline, Subject
-from modelrace.report import units
 from modelrace.store.tables import Row
 
 GRID_G_PER_KWH = 400.0

@@ -12,14 +12,15 @@ from typing import Any
 from modelrace.edge.evidence import device_of
 from modelrace.edge.hardware import BYTES, Devices
 from modelrace.errors import BadInput
-from modelrace.models.workload import Workload
+from modelrace.jobs import models as jobs
+from modelrace.jobs.devices import measure_peak_tops
+from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
-from modelrace.report.verdict import races
 from modelrace.runner import lock
-from modelrace.runner.building import builder
 from modelrace.runner.children import Child, Runtime
 from modelrace.runner.host import cpu_model
-from modelrace.store.tables import Row
+from modelrace.spec.workload import Workload
+from modelrace.store.tables import Row, races
 from modelrace.suite.load import load_suite
 from modelrace.suite.spec import Suite
 
@@ -52,16 +53,16 @@ def built(suite: Suite) -> list[Subject]:
             # Its work is the same, and nothing large has to be downloaded.
             case = dataclasses.replace(case, random_weights=True)
         progress.info("project: counting the work of %s", case)
-        with builder(suite, case) as (child, ready), lock.working():
-            behaviour, workload, tokens = child.call(
-                "modelrace.models.prepare:find_workload", ready
-            )
-        if workload is None:
+        with model_child(suite, case) as (child, ready), lock.working():
+            counted = child.call(jobs.count_workload, ready)
+        if counted.workload is None:
             raise BadInput(
                 f"The work of {case.name} can't be counted. Race it, and project that run."
             )
-        shapes = json.dumps([spec.shape for spec in behaviour.inputs])
-        subjects.append(Subject(case.name, shapes, workload, output_tokens=tokens))
+        shapes = json.dumps([spec.shape for spec in counted.inputs])
+        subjects.append(
+            Subject(case.name, shapes, counted.workload, output_tokens=counted.output_tokens)
+        )
     return subjects
 
 
@@ -105,7 +106,7 @@ def _baseline(row: Row, devices: Devices, measures_host: bool) -> Baseline:
             return None
         progress.info("project: measuring this host's %s peak", precision)
         with Child(Runtime(("torch",)), Path(os.devnull), _TIMEOUT_S) as child, lock.timing():
-            return float(child.call("modelrace.models.peak:peak_tops", precision, row["threads"]))
+            return child.call(measure_peak_tops, precision, row["threads"])
 
     where = f"{row['contestant']} on {row['host']}"
     figures = row["latency_p50_ms"], row["precision"], row["artifact_bytes"]

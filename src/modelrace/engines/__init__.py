@@ -1,1 +1,1 @@
-"""One file for each runtime. They import their runtime only inside methods."""
+"""Engines, one folder each. An engine.py imports its runtime only inside methods."""

@@ -1,116 +1,65 @@
-"""What an engine declares and does. Anyone may read a declaration; only children do the rest."""
+"""The interface of an engine. The coordinator reads its declarations; children call the rest."""
 
-import functools
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from modelrace.datasets.calibration import Calibration
-from modelrace.engines.profiles import Operator
-from modelrace.engines.settings import Knob, Setting
-from modelrace.models.greedy import Greedy, Step
-from modelrace.models.snapshot import Arrays, Snapshot
+from modelrace.environments.side import SideEnvironment
+from modelrace.errors import Unsupported
 from modelrace.runner.children import Runtime
-from modelrace.runner.side import SideEnvironment
+from modelrace.spec.exports import Exported, LoadSpec
+from modelrace.spec.graphs import DecoderGraph, Graph, Running
+from modelrace.spec.settings import Knob, Setting
+from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import torch
 
     from modelrace.models.adapter import Adapter
 
-PINS = Path(__file__).with_name("environments")
-GRAPH_FILE = "graph.txt"
-SUPPLIED = "supplied"
-"""The export method of a user's own artifact."""
-
 
 @dataclass(frozen=True)
-class Exported:
-    files: list[str]
-    """What has to be deployed. Their total is the artifact's size."""
-    weight_dtype: str | None
-    method: str | None = None
-    delegated_share: float | None = None
-    frozen_at: str | None = None
-    """Where the export fixed something that the model reads from its input's values."""
-    recipe: str | None = None
-    """How it was quantised."""
+class Source(LoadSpec):
+    """A LoadSpec for one graph, whose own files are in `artifact` and `compiled`."""
+
+    _: dataclasses.KW_ONLY
+    graph: Graph
+    compiled_for: Mapping[str, Any] | None = None
+    """When shipping: the `runtime` (its `compile_key`) and `cpu` that `compiled` was made for."""
 
 
 @dataclass(frozen=True)
 class Quantizing:
-    """All that is needed to make an int8 artifact."""
+    """The graph, recipe and samples that `Engine.quantize` makes an int8 artifact from."""
 
     recipe: str
     snapshot: Snapshot
+    graph: Graph
     exported: Path | None
     """The engine's fp32 artifact, if it starts from that."""
     calibration: Calibration | None
-    """None for a generator, whose weights alone are quantised."""
+    """None for a decoder, and for a model with several graphs."""
 
 
 @dataclass(frozen=True)
-class Source:
-    """All that is needed to load a contestant."""
+class Shipped:
+    """An engine's part of predict.py, and what that needs to load a graph as it was raced."""
 
-    setting: Setting
-    snapshot: Snapshot
-    artifact: Path
-    threads: int
-    compiled: Path | None = None
-    supplied: bool = False
-    """Whether the artifact is the user's own export, which runs as it is."""
-    profiling: bool = False
-
-
-@dataclass(frozen=True)
-class Handover:
-    """What a shipped predict.py needs in order to load a contestant as it was raced."""
-
+    runners: Callable[[Path, dict[str, Any]], Iterator[Any]]
+    """Takes the graph's folder and `settings`, and yields a function from a list of arrays to a
+    list of arrays, or a Decoder. If that fails the folder's check, the next one is tried.
+    Its source is copied into predict.py, with the definitions that it uses from its own package."""
     settings: Mapping[str, Any]
+    """JSON values."""
     requirements: Sequence[str]
-    spare: tuple[str, ...] = ()
-    """Files that it can do without."""
+    """The distributions that `runners` imports."""
+    optional_files: tuple[str, ...] = ()
     fixed_cache: bool = False
-    """Whether a generator holds only as many tokens as it was raced with."""
-
-
-@dataclass(frozen=True)
-class Labels:
-    """What the runtime says that it is doing, as opposed to what it was asked to do."""
-
-    device: str
-    threads: int
-    compute_precision: str | None
-    weight_dtype: str | None = None
-    weight_bytes: int | None = None
-    """These two are for an engine that converts the weights as it loads them."""
-
-
-@dataclass(frozen=True)
-class Loaded:
-    labels: Labels
-    bind: Callable[[Arrays], Callable[[], Any]]
-    """Gives the unit that is timed: one call on these inputs, with no work of ours inside it."""
-    read: Callable[[Any], Arrays]
-    """Copies the result of such a call into arrays."""
-    step: Step | None = None
-    """For a generator. `generating` makes the rest from it."""
-    profile: Callable[[Callable[[], Any], Path], list[Operator]] | None = None
-    """Runs a bound call a few times, and writes a Chrome trace."""
-    peak_device_bytes: Callable[[], int | None] | None = None
-    lanes: Sequence[Callable[[Arrays], Callable[[], Any]]] = ()
-    """For a concurrent contestant, a `bind` for each request that is in flight at once."""
-    computes_in: Callable[[], str | None] | None = None
-    """The compute precision, where finding it out would add to the load time."""
-
-
-def generating(labels: Labels, step: Step, source: Source) -> Loaded:
-    assert source.snapshot.generation
-    bind = functools.partial(Greedy, step, source.snapshot.generation.new_tokens)
-    return Loaded(labels, bind, lambda tokens: [tokens], step)
+    """Whether a decoder holds only as many tokens as it was raced with."""
 
 
 class Engine(ABC):
@@ -123,15 +72,15 @@ class Engine(ABC):
     default: ClassVar[bool] = True
     """Whether it races without being named."""
     supplied_suffixes: ClassVar[tuple[str, ...]] = ()
-    """The endings of users' own exports that it takes: `check_supplied` and `adopt`."""
+    """The endings of users' own exports that it takes: `check_supplied` and `import_supplied`."""
     precisions: ClassVar[Mapping[str, tuple[str, ...]]] = {"cpu": ("fp32",)}
     """For each kind of device that it runs on. The first is its default."""
     stored_only: ClassVar[tuple[str, ...]] = ()
     """16-bit precisions that any CPU can run, since only the weights are kept in them."""
     variants: ClassVar[tuple[str, ...]] = ("",)
     """Ways of running it, each of which is a contestant."""
-    generates: ClassVar[bool] = False
-    """Whether it takes a text generator: `export_generator`, and `Loaded.step`."""
+    position: ClassVar[int] = 100
+    """Built-in engines are listed in this order, and plug-ins after them."""
     dynamic: ClassVar[bool] = False
     """Whether it leaves the model's `axes` open."""
     concurrent: ClassVar[bool] = False
@@ -139,12 +88,10 @@ class Engine(ABC):
     quantizes_export: ClassVar[bool] = False
     """Whether `quantize` starts from its fp32 artifact, and not from the model."""
     quantize_imports: ClassVar[tuple[str, ...]] = ()
-    shipped_as: ClassVar[str | None] = None
-    """The part of a shipped predict.py that runs it, in shipping/parts."""
     environment: ClassVar[SideEnvironment | None] = None
     """Where it runs, if that can't be beside modelrace."""
-    generator_exporter: ClassVar[SideEnvironment | None] = None
-    """Where `export_generator` runs, likewise."""
+    export_environment: ClassVar[SideEnvironment | None] = None
+    """Where `export_graph` runs, likewise."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -164,12 +111,25 @@ class Engine(ABC):
         """Whether `export` can run on a host that lacks the device."""
         return True
 
+    @property
+    def ships(self) -> bool:
+        return type(self).ship is not Engine.ship
+
+    def for_decoders(self) -> "Engine | None":
+        """The engine that stands in for this one on a DecoderGraph, if it can generate."""
+        return None
+
+    def for_graph(self, graph: Graph) -> "Engine":
+        if not isinstance(graph, DecoderGraph):
+            return self
+        if (engine := self.for_decoders()) is None:
+            raise Unsupported(f"modelrace doesn't generate text on {self.setting.engine}")
+        if self.setting.concurrent:
+            raise Unsupported("modelrace generates one batch of texts at a time")
+        return engine
+
     def refusal(self, snapshot: Snapshot) -> str | None:
         """Why it can't take this model, where that is known without trying."""
-        if snapshot.generation and not self.generates:
-            return f"modelrace doesn't generate text on {self.setting.engine}"
-        if snapshot.generation and self.setting.concurrent:
-            return "modelrace generates one batch of texts at a time"
         if snapshot.behaviour.axes and not self.dynamic:
             return f"{self.setting.engine} has no dynamic axes"
         return None
@@ -190,7 +150,8 @@ class Engine(ABC):
         """What a contestant imports: its own runtime, and nothing else."""
 
     @abstractmethod
-    def load(self, source: Source) -> Loaded: ...
+    def load(self, source: Source) -> Running:
+        """A Loaded, or for a DecoderGraph a LoadedDecoder."""
 
     @abstractmethod
     def devices(self) -> list[str]:
@@ -205,21 +166,24 @@ class Engine(ABC):
     ) -> Exported:
         raise NotImplementedError
 
-    def export_generator(self, model: Any, snapshot: Snapshot, folder: Path) -> Exported:
-        raise NotImplementedError
+    def export_graph(self, graph: Graph, module: "torch.nn.Module", folder: Path) -> Exported:
+        """Override this in place of `export` to convert the module itself, as a decoder needs."""
+        from modelrace.models.adapter import adapt
+
+        return self.export(*adapt(graph, module), folder)
 
     def quantize(self, job: Quantizing, folder: Path) -> Exported:
         raise NotImplementedError
 
-    def hand_over(self, source: Source, folder: Path) -> Handover:
-        """Add to a shipped folder, which already has the files of an export."""
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        """Add to a shipped folder, which already has the files of the export."""
         raise NotImplementedError
 
     def check_supplied(self, file: Path) -> list[Path]:
         """The files that make up a user's export, or BadInput. This runs in the coordinator."""
         raise NotImplementedError
 
-    def adopt(self, file: Path, snapshot: Snapshot, folder: Path) -> tuple[Exported, bool]:
+    def import_supplied(self, file: Path, graph: Graph, folder: Path) -> tuple[Exported, bool]:
         """Copy a user's export to where `load` finds it. Also says if it may hold a branch."""
         raise NotImplementedError
 
@@ -227,6 +191,6 @@ class Engine(ABC):
         """Everything about the runtime and device that a compiled artifact depends on."""
         raise NotImplementedError
 
-    def compile(self, source: Source, folder: Path) -> tuple[Loaded, float]:
+    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
         """Write what `load` will find in `source.compiled`. Also gives the compile time in ms."""
         raise NotImplementedError

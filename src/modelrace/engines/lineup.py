@@ -1,12 +1,12 @@
-"""From the engines, devices and precisions that were asked for to the contestants of a race."""
+"""Expanding the requested engines, devices and precisions into a race's contestants."""
 
 import dataclasses
 import re
 from collections.abc import Sequence
 
 from modelrace.engines import registry
-from modelrace.engines.settings import CONTROL, LOW_BIT, Setting
 from modelrace.errors import BadInput, unknown_name
+from modelrace.spec.settings import CONTROL, LOW_BIT, Setting
 
 
 def check_choice(choice: str) -> None:
@@ -75,12 +75,15 @@ def own_control(setting: Setting) -> Setting | None:
 def refusal(setting: Setting) -> tuple[str, str] | None:
     """The status and reason, if the engine doesn't offer this on any host."""
     offers = registry.get(setting).precisions
-    if setting.kind not in offers:
-        return "skipped", f"{setting.engine} has no {setting.kind} device, only {', '.join(offers)}"
-    if setting.precision not in offers[setting.kind]:
-        listed = ", ".join(offers[setting.kind])
+    if setting.device_type not in offers:
+        return (
+            "skipped",
+            f"{setting.engine} has no {setting.device_type} device, only {', '.join(offers)}",
+        )
+    if setting.precision not in offers[setting.device_type]:
+        listed = ", ".join(offers[setting.device_type])
         return "unsupported", (
-            f"{setting.engine} has no {setting.precision} on {setting.kind}, only {listed}"
+            f"{setting.engine} has no {setting.precision} on {setting.device_type}, only {listed}"
         )
     return None
 
@@ -91,7 +94,7 @@ def _settings(
     name, _, chosen = choice.partition("+")
     engine, settings = registry.get(name), []
     for device in devices or list(engine.precisions)[:1]:
-        offers = engine.precisions.get(Setting(name, device).kind, ("fp32",))
+        offers = engine.precisions.get(Setting(name, device).device_type, ("fp32",))
         floats = [each for each in offers if each not in LOW_BIT]
         for precision in precisions or (("fp32",) if "fp32" in offers else floats or offers):
             variants = (chosen,) if chosen else engine.variants

@@ -1,4 +1,4 @@
-"""Finding engines by name: ours, and those in the entry point group modelrace.engines."""
+"""Finding engines by name: the folders here, and the entry point group modelrace.engines."""
 
 import functools
 import importlib.metadata
@@ -6,20 +6,11 @@ import pkgutil
 from pathlib import Path
 from typing import Any, NoReturn
 
+from modelrace.digests import source_digest
 from modelrace.engines.base import Engine
-from modelrace.engines.settings import CONTROL, Setting
 from modelrace.errors import Absent, BadInput, ModelraceError, one_line
-
-_BUILT_IN = {
-    CONTROL: "modelrace.engines.eager:Eager",
-    "torchscript": "modelrace.engines.torchscript:TorchScript",
-    "executorch": "modelrace.engines.executorch:ExecuTorch",
-    "openvino": "modelrace.engines.openvino:OpenVino",
-    "onnxruntime": "modelrace.engines.onnxruntime:OnnxRuntime",
-    "inductor": "modelrace.engines.inductor:Inductor",
-    "ipex": "modelrace.engines.ipex:Ipex",
-    "ipex-llm": "modelrace.engines.ipex_llm:IpexLlm",
-}
+from modelrace.folders import subpackages_with
+from modelrace.spec.settings import Setting
 
 
 class _Elsewhere(Engine):
@@ -34,7 +25,11 @@ class _Elsewhere(Engine):
 
 
 def names() -> list[str]:
-    return list(_classes())
+    return [*built_in(), *_plug_ins()]
+
+
+def built_in() -> list[str]:
+    return sorted(_folders(), key=lambda name: get(name).position)
 
 
 def defaults() -> list[str]:
@@ -52,16 +47,29 @@ def taking(file: Path) -> str:
 def get(which: str | Setting) -> Engine:
     setting = Setting(which) if isinstance(which, str) else which
     name = setting.engine
-    if name not in _classes():
+    place = _folders().get(name) or _plug_ins().get(name)
+    if place is None:
         return _Elsewhere(setting)
     try:
-        engine: Engine = pkgutil.resolve_name(_classes()[name])(setting)
+        engine: Engine = pkgutil.resolve_name(place)(setting)
     except Exception as error:
         raise ModelraceError(f"Can't load the engine {name}: {one_line(error)}") from error
     return engine
 
 
+def code_digest(setting: Setting) -> str:
+    """Of all the code that could shape the engine's artifacts: ours, and a plug-in's own."""
+    classes = (each for each in type(get(setting)).__mro__ if issubclass(each, Engine))
+    return source_digest(*sorted({each.__module__.partition(".")[0] for each in classes}))
+
+
 @functools.cache
-def _classes() -> dict[str, str]:
+def _folders() -> dict[str, str]:
+    modules = subpackages_with("modelrace.engines", "engine")
+    return {name: f"{module}:ENGINE" for name, module in modules.items()}
+
+
+@functools.cache
+def _plug_ins() -> dict[str, str]:
     points = importlib.metadata.entry_points(group="modelrace.engines")
-    return _BUILT_IN | {point.name: point.value for point in points if point.name not in _BUILT_IN}
+    return {point.name: point.value for point in points if point.name not in _folders()}

@@ -11,17 +11,17 @@ from pydantic import ValidationError
 
 from modelrace.errors import BadInput, unknown_name
 from modelrace.fleet import registration
-from modelrace.flows.logs import run_log
-from modelrace.flows.server import prefect_api
+from modelrace.orchestration.run_logs import run_log
+from modelrace.orchestration.server import prefect_api
+from modelrace.pipeline.fetch import fetch_files
+from modelrace.pipeline.records import Run
+from modelrace.pipeline.upload import copy_files, with_moved_paths
 from modelrace.runner.children import launchers
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, create_tables
 from modelrace.suite import paths
 from modelrace.suite.load import load_suite
 from modelrace.suite.spec import Suite
-from modelrace.tasks.carry import copy_files, moved
-from modelrace.tasks.fetch import fetch
-from modelrace.tasks.records import Run
 
 
 def deploy(store: str | None, file: str | None, cron: str | None, zone: str | None) -> list[Row]:
@@ -69,10 +69,12 @@ def _self_contained(suite: Suite, store: Store) -> Suite:
     run = Run.begin(suite, store)
     with run_log(run), launchers.held():
         models = []
-        for model, fetched in zip(suite.settled_models(), fetch.fn(run, suite).models, strict=True):
+        for model, fetched in zip(
+            suite.settled_models(), fetch_files(run, suite).models, strict=True
+        ):
             places = {
                 path: paths.IN_STORE + str(Path(copy).relative_to(store.root))
                 for path, copy in copy_files(run, fetched).items()
             }
-            models.append(moved(model, places))
+            models.append(with_moved_paths(model, places))
     return suite.with_models(models)

@@ -15,12 +15,12 @@ from prefect.settings import get_current_settings
 
 from modelrace.errors import ModelraceError
 from modelrace.fleet import hardware, registration, worker
-from modelrace.flows import local_server
-from modelrace.flows.server import Server, connected, started_server
+from modelrace.orchestration import local_server
+from modelrace.orchestration.server import Server, connected, started_server
 from modelrace.progress import progress
+from modelrace.spec.trust import Trust
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, create_tables
-from modelrace.suite.trust import Trust
 
 _STOP_TIMEOUT_S = 30
 _Workers = dict[str, "subprocess.Popen[bytes]"]

@@ -14,14 +14,14 @@ from prefect.workers.process import ProcessWorker
 
 from modelrace.errors import Absent, ModelraceError, StoreError, one_line
 from modelrace.fleet import hardware, registration
-from modelrace.flows import process
-from modelrace.flows.server import prefect_api
+from modelrace.orchestration import supervision
+from modelrace.orchestration.server import prefect_api
 from modelrace.progress import progress
 from modelrace.runner import lock
-from modelrace.runner.environment import NO_TELEMETRY
+from modelrace.runner.telemetry import NO_TELEMETRY
+from modelrace.spec.trust import Trust
 from modelrace.store.layout import Store
 from modelrace.suite import pools
-from modelrace.suite.trust import Trust
 
 STARTED_BY = "MODELRACE_UP_PID"
 _COORDINATED_AT_ONCE = 8
@@ -35,14 +35,14 @@ def work(pool: str, store: str | None, granted: Trust) -> None:
     """Until SIGINT or SIGTERM."""
     with contextlib.ExitStack() as stack:
         if parent := os.environ.pop(STARTED_BY, None):
-            stack.enter_context(process.ending_with(int(parent), "modelrace up has ended"))
+            stack.enter_context(supervision.ending_with(int(parent), "modelrace up has ended"))
         stack.enter_context(prefect_api(needed_for="worker"))
         opened = _join(pool, store)
         stack.enter_context(temporary_settings(_SETTINGS))  # type: ignore[arg-type]
         os.environ.update(
             get_current_settings().to_environment_variables(exclude_unset=True),
             **NO_TELEMETRY,
-            **process.worker_variables(granted),
+            **supervision.worker_variables(granted),
             MODELRACE_STORE=opened.address,
         )
         asyncio.run(_serve(pool))

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from modelrace import units
 from modelrace.history import rules, series
 from modelrace.history.baselines import History
-from modelrace.report import units
 from modelrace.store.tables import Row, read_table
 
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from modelrace import units
 from modelrace.digests import key_of
-from modelrace.report import units
+from modelrace.engines import registry
 
 Row = dict[str, Any]
 Packages = Callable[[Row], Mapping[str, str]]
@@ -25,7 +26,6 @@ _CAUSES = {
 OUTSIDE = "settings that the model reads from outside its code"
 TUNER = "the tuner's choice"
 _MOST_NAMED = 6
-_FIRST_NAMED = ("python", "torch", "openvino", "onnxruntime", "executorch", "transformers", "timm")
 
 
 def with_series(rows: Sequence[Row]) -> list[Row]:
@@ -86,7 +86,8 @@ def _options(row: Row) -> dict[str, Any]:
 
 
 def _libraries(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
-    names = dict.fromkeys([*_FIRST_NAMED, *sorted({*before, *after})])
+    runtimes = (registry.get(name).package for name in registry.built_in())
+    names = dict.fromkeys(["python", *runtimes, "transformers", "timm", *sorted({*before, *after})])
     moved = [
         f"{name} {before.get(name, 'absent')} -> {after.get(name, 'absent')}"
         for name in names

@@ -1,1 +1,1 @@
-"""Building, probing and profiling PyTorch models. Only children import torch from here."""
+"""Building, probing, tracing and costing PyTorch models, in child processes."""

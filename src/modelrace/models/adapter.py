@@ -7,8 +7,10 @@ import torch
 from torch import nn
 
 from modelrace.errors import BadInput
-from modelrace.models.calls import Call
-from modelrace.models.snapshot import Arrays, Axis
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.calls import Call
+from modelrace.spec.graphs import Graph
+from modelrace.spec.snapshot import EXAMPLE, Axis
 
 _SHORT_NAMES = {"float64": "fp64", "float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
 
@@ -83,3 +85,9 @@ def main_dtype(tensors: Iterable[torch.Tensor]) -> str | None:
     for tensor in tensors:
         counts[tensor.dtype] = counts.get(tensor.dtype, 0) + tensor.numel()
     return dtype_name(max(counts, key=counts.__getitem__)) if counts else None
+
+
+def adapt(graph: Graph, module: nn.Module) -> tuple[Adapter, tuple[torch.Tensor, ...]]:
+    """A graph's module as exporters take it, and the example to export it with."""
+    adapter = Adapter(module, graph.mutates_inputs, graph.call, graph.axes)
+    return adapter, as_tensors(graph.probe(EXAMPLE))

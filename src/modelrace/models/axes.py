@@ -5,26 +5,28 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
+from torch import nn
 
 from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, output_arrays
+from modelrace.models.examples import Examples
 from modelrace.models.probes import Probe
-from modelrace.models.resolve import Resolved
-from modelrace.models.snapshot import EXAMPLE, TIMED, Arrays, Axis, Behaviour
-from modelrace.models.user_code import blame
 from modelrace.runner.protocol import report
-from modelrace.suite.cases import Range
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.cases import Case, Range
+from modelrace.spec.snapshot import EXAMPLE, TIMED, Axis, Behaviour
+from modelrace.usercode.importing import blame
 
 _LARGEST_BATCH = 8
 _SHORTEST = (2, 4, 8, 16, 32)
 
 
 def open_axes(
-    resolved: Resolved, probes: list[Probe], behaviour: Behaviour
+    model: nn.Module, case: Case, examples: Examples, probes: list[Probe], behaviour: Behaviour
 ) -> tuple[list[Probe], Behaviour]:
     """The probes with one at each bound and one between, and an example that freezes nothing."""
-    sizer = _Sizer(resolved, probes, behaviour)
-    axes = [sizer.find(wanted) for wanted in resolved.case.dynamic]
+    sizer = _Sizer(model, case, examples, probes, behaviour)
+    axes = [sizer.find(wanted) for wanted in case.dynamic]
     between = {axis: min(axis.high, (axis.low + axis.high) // 2 | 1) for axis in axes}
     corners = [{axis: axis.low for axis in axes}, between, *({axis: axis.high} for axis in axes)]
     corners += [{axis: axis.high for axis in axes}] if axes[1:] else []
@@ -41,8 +43,16 @@ def open_axes(
 
 
 class _Sizer:
-    def __init__(self, resolved: Resolved, probes: Sequence[Probe], behaviour: Behaviour) -> None:
-        self._resolved, self._probes, self._behaviour = resolved, probes, behaviour
+    def __init__(
+        self,
+        model: nn.Module,
+        case: Case,
+        examples: Examples,
+        probes: Sequence[Probe],
+        behaviour: Behaviour,
+    ) -> None:
+        self._model, self._case, self._examples = model, case, examples
+        self._probes, self._behaviour = probes, behaviour
         self._shapes = [spec.shape for spec in behaviour.inputs]
 
     def size_of(self, axis: Axis) -> int:
@@ -62,10 +72,10 @@ class _Sizer:
     def probe(self, sizes: Mapping[Axis, int], first: int = TIMED) -> Probe:
         name = ", ".join(f"{axis.name} {size}" for axis, size in sizes.items())
         report("prepare: other sizes", 0, None)
-        inputs, case = self._resized(sizes, first), self._resolved.case
+        inputs, case = self._resized(sizes, first), self._case
         try:
             with torch.no_grad():
-                result = self._behaviour.call.run(self._resolved.built.model, as_tensors(inputs))
+                result = self._behaviour.call.run(self._model, as_tensors(inputs))
         except Exception as error:
             raise BadInput(
                 f"{case.name} fails at {name}: {blame(error, case.target.file)}. Give --dynamic "
@@ -77,7 +87,7 @@ class _Sizer:
         size = self._behaviour.batch_size
         places = tuple((i, 0) for i, shape in enumerate(self._shapes) if shape[:1] == (size,))
         if not places:
-            raise BadInput(f"The inputs of {self._resolved.case.name} have no batch axis.")
+            raise BadInput(f"The inputs of {self._case.name} have no batch axis.")
         return Axis("batch", 1, max(_LARGEST_BATCH, size), places)
 
     def _sequence(self) -> Axis:
@@ -93,7 +103,7 @@ class _Sizer:
             if low < high:
                 return dataclasses.replace(axis, low=low, high=high)
         raise BadInput(
-            f"{self._resolved.case.name} has no sequence axis: no input of two or three "
+            f"{self._case.name} has no sequence axis: no input of two or three "
             "dimensions can change its length."
         )
 
@@ -107,12 +117,10 @@ class _Sizer:
     def _resized(self, sizes: Mapping[Axis, int], first: int) -> Arrays:
         """From several probes, so that the rows of a batch differ."""
         sources = [self._probes[i].inputs for i in dict.fromkeys([first, *self._behaviour.typical])]
-        examples = self._resolved.examples
-        assert examples
-        if self._resolved.preprocessor.makes_tokens:
+        if self._examples.padded:
             # Cutting a padded text could leave it with no token to attend to.
             generator = np.random.default_rng([first, *sizes.values()])
-            sources = [examples.draw(generator, True) for _ in range(3)]
+            sources = [self._examples.draw(generator, True) for _ in range(3)]
         elif len(sources) == 1:
             sources += [self._probes[EXAMPLE].inputs]
         arrays = list(sources[0])

@@ -12,14 +12,14 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from modelrace.datasets.preprocess import Preprocessor, as_arrays
 from modelrace.errors import BadInput, one_line
 from modelrace.models.adapter import as_tensors
-from modelrace.models.calls import Arguments, Call, arrange
-from modelrace.models.snapshot import Arrays
-from modelrace.models.user_code import UserCode, blame
-from modelrace.suite.cases import InputShape
-from modelrace.suite.targets import callable_in
+from modelrace.models.arguments import RandomTexts, arrange, as_arrays
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.calls import Arguments, Call
+from modelrace.spec.cases import InputShape
+from modelrace.spec.targets import callable_in
+from modelrace.usercode.importing import UserCode, blame
 
 REAL_BATCHES = 5
 """How many of the user's batches become probes."""
@@ -33,6 +33,8 @@ class Examples:
     call: Call
     draw: Draw
     real: Sequence[Arrays] = ()
+    padded: bool = False
+    """Whether its rows are texts that were padded to one length."""
 
 
 def from_shapes(model: nn.Module, shapes: Sequence[InputShape], batch: int | None) -> Examples:
@@ -72,14 +74,14 @@ def from_shapes(model: nn.Module, shapes: Sequence[InputShape], batch: int | Non
 
 
 def from_batches(
-    model: nn.Module, batches: Sequence[Arguments], preprocessor: Preprocessor | None = None
+    model: nn.Module, batches: Sequence[Arguments], random_texts: RandomTexts | None = None
 ) -> Examples:
     call = arrange(model, batches[0])
     real = [[batch.arrays()[place] for place in call.places] for batch in batches]
 
     def draw(generator: np.random.Generator, full: bool) -> Arrays:
-        if preprocessor and preprocessor.makes_tokens:
-            made = preprocessor.random_tokens(generator, len(real[0][0]), full).arrays()
+        if random_texts:
+            made = random_texts(generator, len(real[0][0]), full).arrays()
             return [made[place] for place in call.places]
         return [
             generator.standard_normal(array.shape, np.float32)
@@ -88,7 +90,7 @@ def from_batches(
             for name, array in zip(call.names, real[0], strict=True)
         ]
 
-    return Examples(call, draw, real)
+    return Examples(call, draw, real, padded=random_texts is not None)
 
 
 def shuffled(array: np.ndarray, name: str, generator: np.random.Generator) -> np.ndarray:

@@ -18,8 +18,8 @@ from torch import nn
 
 from modelrace.digests import key_of
 from modelrace.models.adapter import output_arrays
-from modelrace.models.snapshot import Arrays
-from modelrace.models.user_code import UserCode
+from modelrace.spec.arrays import Arrays
+from modelrace.usercode.importing import UserCode
 
 _DEPTH = 6
 

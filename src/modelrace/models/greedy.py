@@ -1,15 +1,11 @@
-"""The one greedy loop, which every engine generates with. This module needs no torch."""
+"""The greedy decode loop, for engines that run a decoder one step at a time. No torch."""
 
-import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from modelrace.models.snapshot import Arrays
+from modelrace.spec.arrays import Array, Arrays, positions_of
 
-Array = NDArray[Any]
 Step = Callable[[Array, Array, Array], Array]
 """From new ids [batch, new], the mask [batch, all so far] and positions [batch, new] to the last
 position's logits [batch, vocabulary]. When the ids are as long as the mask, a new text starts."""
@@ -18,43 +14,31 @@ position's logits [batch, vocabulary]. When the ids are as long as the mask, a n
 _HIDDEN = -3e4
 
 
-def positions_of(mask: ArrayLike) -> Array:
-    """From the mask, or left padding would shift every position."""
-    positions: Array = np.maximum(np.cumsum(mask, -1) - 1, 0)
-    return positions
+class GreedyDecoder:
+    """Generates and scores tokens by calling one step after another."""
 
+    def __init__(self, step: Step) -> None:
+        self._step = step
 
-def decode(
-    step: Step, prompt: Arrays, new_tokens: int, forced: Array | None = None
-) -> Iterator[tuple[Array, Array]]:
-    """Each new token [batch], with its logits. End-of-text is a token like any other.
+    def generate(self, prompt: Arrays, new_tokens: int) -> Iterator[Array]:
+        return (token for token, _ in self.decode(prompt, new_tokens))
 
-    With `forced` [batch, new_tokens], the text goes on with those whatever the model chose.
-    """
-    ids, mask = prompt
-    positions = positions_of(mask)
-    for index in range(new_tokens):
-        logits = step(ids, mask, positions)
-        token = logits.argmax(-1)
-        yield token, logits
-        ids = np.array(token if forced is None else forced[:, index], np.int64).reshape(-1, 1)
-        mask = np.concatenate([mask, np.ones_like(ids)], 1)
-        positions = positions[:, -1:] + 1
+    def score(self, prompt: Arrays, tokens: Array) -> Iterator[Array]:
+        return (logits for _, logits in self.decode(prompt, tokens.shape[1], tokens))
 
-
-class Greedy:
-    """The unit that is timed: a whole generation. It notes when each first token came."""
-
-    def __init__(self, step: Step, new_tokens: int, prompt: Arrays) -> None:
-        self._arguments = step, prompt, new_tokens
-        self.first_token_ms: list[float] = []
-
-    def __call__(self) -> Array:
-        started = time.perf_counter()
-        tokens = (token for token, _ in decode(*self._arguments))
-        first = next(tokens)
-        self.first_token_ms.append((time.perf_counter() - started) * 1e3)
-        return np.stack([first, *tokens], 1)
+    def decode(
+        self, prompt: Arrays, new_tokens: int, forced: Array | None = None
+    ) -> Iterator[tuple[Array, Array]]:
+        """Each likeliest token with its logits. The text goes on with `forced`, if given."""
+        ids, mask = prompt
+        positions = positions_of(mask)
+        for index in range(new_tokens):
+            logits = self._step(ids, mask, positions)
+            token = logits.argmax(-1)
+            yield token, logits
+            ids = np.array(token if forced is None else forced[:, index], np.int64).reshape(-1, 1)
+            mask = np.concatenate([mask, np.ones_like(ids)], 1)
+            positions = positions[:, -1:] + 1
 
 
 def fixed_inputs(ids: Array, mask: Array, positions: Array, length: int) -> Arrays:

@@ -11,13 +11,14 @@ from torch import nn
 
 from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, dtype_name, named_outputs, output_arrays
-from modelrace.models.calls import Call
 from modelrace.models.examples import Examples, shuffled
-from modelrace.models.snapshot import EXAMPLE, Arrays, Behaviour, TensorSpec
-from modelrace.models.sources import seed_everything
-from modelrace.models.user_code import blame
-from modelrace.race.parity import scale_of
-from modelrace.suite.cases import Case
+from modelrace.models.sources.factory import seed_everything
+from modelrace.parity.tensors import scale_of
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.calls import Call
+from modelrace.spec.cases import Case
+from modelrace.spec.snapshot import EXAMPLE, Behaviour, TensorSpec
+from modelrace.usercode.importing import blame
 
 _Change = Callable[[NDArray[Any]], NDArray[Any]]
 

@@ -8,7 +8,7 @@ from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
 from modelrace.errors import Unsupported
 from modelrace.models.adapter import Adapter
-from modelrace.models.snapshot import Axis
+from modelrace.spec.snapshot import Axis
 
 
 def export_program(

@@ -19,6 +19,7 @@ from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
 from modelrace.models.adapter import Adapter
+from modelrace.spec import calls
 
 _READS_VALUES = {
     *("__bool__", "__int__", "__float__", "__complex__", "__index__", "__contains__"),
@@ -38,7 +39,7 @@ _MADE_FROM_SIZES = {"arange", "linspace", "zeros", "ones", "empty", "full", "eye
 _SHAPE_FOLLOWS_VALUES = {
     *("nonzero", "argwhere", "masked_select", "unique", "unique_consecutive", "bincount", "nms")
 }
-_LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parent)
+_LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parent, Path(calls.__file__).parent)
 
 
 class _Follows(enum.IntEnum):

@@ -1,4 +1,4 @@
-"""A model's state in a snapshot, and the model rebuilt from one."""
+"""Saving a model's weights in a snapshot, and loading them again."""
 
 from pathlib import Path
 
@@ -7,10 +7,8 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
-from modelrace.models import sources
-from modelrace.models.adapter import Adapter, as_tensors
-from modelrace.models.snapshot import CODE_FILE, EXAMPLE, WEIGHTS_FILE, Snapshot
-from modelrace.models.user_code import UserCode
+from modelrace.models.adapter import as_tensors
+from modelrace.spec.snapshot import EXAMPLE, WEIGHTS_FILE, Snapshot
 
 
 def distinct_state(model: nn.Module) -> dict[str, torch.Tensor]:
@@ -32,10 +30,7 @@ def save_weights(model: nn.Module, folder: Path, metadata: dict[str, str] | None
     save_file(tensors, folder / WEIGHTS_FILE, metadata)
 
 
-def restore(snapshot: Snapshot) -> nn.Module:
-    """Build the model afresh from the snapshot's code, and give it the snapshot's weights."""
-    code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
-    model = sources.build(snapshot.case, code, snapshot.folder).model
+def load_weights(model: nn.Module, snapshot: Snapshot) -> None:
     if any(map(nn.parameter.is_lazy, model.state_dict(keep_vars=True).values())):
         with torch.no_grad():
             snapshot.behaviour.call.run(model, as_tensors(snapshot.inputs(EXAMPLE)))
@@ -51,11 +46,3 @@ def restore(snapshot: Snapshot) -> nn.Module:
         # One mapping at a time, or the whole file would count towards eager's peak memory.
         with safe_open(path, "pt") as saved:  # type: ignore[no-untyped-call,unused-ignore]
             tensor.copy_(saved.get_tensor(name))
-    return model
-
-
-def adapted(snapshot: Snapshot) -> tuple[Adapter, tuple[torch.Tensor, ...]]:
-    """The model as exporters take it, and the example to export it with."""
-    behaviour = snapshot.behaviour
-    model = Adapter(restore(snapshot), behaviour.mutates_inputs, behaviour.call, behaviour.axes)
-    return model, as_tensors(snapshot.inputs(EXAMPLE))

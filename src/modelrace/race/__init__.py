@@ -1,1 +1,1 @@
-"""Parity, turn-taking and statistics."""
+"""Interleaved timing: turns, the noise meter, statistics and the accuracy gate."""

@@ -4,8 +4,7 @@ import math
 
 from scipy.special import stdtrit
 
-from modelrace.datasets.calibration import Trial
-from modelrace.race.records import Gated, Pairs, Score
+from modelrace.spec.scores import Gated, Pairs, Score, Trial
 
 _Z = 1.96
 

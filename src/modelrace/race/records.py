@@ -1,106 +1,16 @@
-"""What a race takes in and gives back."""
+"""The entrants of a race, and the turns that they took."""
 
 import functools
-import operator
 import statistics
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from modelrace.engines.base import Labels, Source
-from modelrace.engines.settings import Knob
 from modelrace.errors import ModelraceError
 from modelrace.race.noise import Load
-from modelrace.race.parity import Parity
 from modelrace.runner.children import Runtime
-
-
-@dataclass(frozen=True)
-class Verified:
-    parity: Parity
-    inputs: int
-    labels: Labels
-    peak_rss_bytes: int
-    call_ms: float
-    """Roughly, for planning the race."""
-    tokens: list[int] | None = None
-    """What a generator made of the first row of the timed prompt."""
-    timed_diff: float = 0.0
-    """In low-bit, how far from eager it was on the timed input, relative to the output's scale."""
-    load_ms: float = 0.0
-
-    @property
-    def start_up_s(self) -> float:
-        """Loading, and the calls for warming up and checking."""
-        return (self.load_ms + 4 * self.call_ms) / 1e3
-
-
-@dataclass(frozen=True)
-class Peaks:
-    rss_bytes: int
-    device_bytes: int | None
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """Running sums over pairs of a contestant's score and eager's on the same samples."""
-
-    count: int = 0
-    own: float = 0.0
-    eager: float = 0.0
-    own_squared: float = 0.0
-    eager_squared: float = 0.0
-    product: float = 0.0
-
-    @classmethod
-    def of(cls, own: float, eager: float) -> "Pairs":
-        return cls(1, own, eager, own * own, eager * eager, own * eager)
-
-    def __add__(self, other: "Pairs") -> "Pairs":
-        return Pairs(*map(operator.add, vars(self).values(), vars(other).values()))
-
-    @property
-    def binary(self) -> bool:
-        """Whether each sample is simply right or wrong."""
-        return (self.own, self.eager) == (self.own_squared, self.eager_squared)
-
-
-@dataclass(frozen=True)
-class Score:
-    """A contestant on a whole dataset."""
-
-    samples: int
-    value: float | None
-    accuracy: float | None
-    agreement: float
-    differing: int
-    """Samples whose outputs are beyond the tolerance."""
-    parity: Parity
-    cut_texts: int
-    direction: int = 1
-    """1 if a higher value is better, -1 if a lower one is, and 0 if that isn't known."""
-    pairs: Pairs | None = None
-    """For a metric that is a mean over samples."""
-    parts: tuple[float, ...] = ()
-    """For any other, its value on each tenth of them."""
-
-
-@dataclass(frozen=True)
-class Gated:
-    """A contestant at the accuracy gate, with the 95% interval if there is one."""
-
-    measure: str
-    """score, for the share of eager's score that it keeps; or agreement."""
-    value: float
-    low: float | None
-    high: float | None
-    limit: float
-
-    @property
-    def outcome(self) -> str:
-        # 99 of 100 is exactly 99%, whatever the rounding.
-        if self.value < self.limit - 1e-12:
-            return "failed"
-        return "passed" if self.low is not None and self.low >= self.limit else "not proven"
+from modelrace.spec.exports import LoadSpec
+from modelrace.spec.measurements import Peaks, Started
+from modelrace.spec.settings import Knob
 
 
 @dataclass(frozen=True)
@@ -115,20 +25,9 @@ class Tried:
 
 
 @dataclass(frozen=True)
-class Started:
-    load_ms: float
-    first_call_ms: float
-    warmup_calls: int
-    warm_ms: float
-    """The fastest call so far."""
-    requests: int = 1
-    """How many are in flight at once."""
-
-
-@dataclass(frozen=True)
 class Entrant:
     id: str
-    source: Source
+    spec: LoadSpec
     runtime: Runtime
     log: Path
     memory_bytes: int
@@ -162,17 +61,6 @@ class Turn:
         if self.overlapped_ms:
             return self.overlapped_ms / len(self.latencies_ms)
         return statistics.median(self.latencies_ms)
-
-
-@dataclass(frozen=True)
-class Timed:
-    """What a contestant reports of its turn."""
-
-    latencies_ms: tuple[float, ...]
-    first_token_ms: tuple[float, ...]
-    overlapped_ms: float | None
-    cpu_s: float
-    """Since its last turn."""
 
 
 @dataclass

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from modelrace.engines.settings import Knob
 from modelrace.race.records import Turn
+from modelrace.spec.settings import Knob
 
 Candidate = tuple[tuple[str, Knob], ...]
 

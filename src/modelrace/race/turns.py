@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from modelrace.errors import ChildFailed, ModelraceError, StoreError, Unsupported
+from modelrace.jobs.contestant import Contestant
 from modelrace.progress import progress
 from modelrace.race.noise import WINDOW_S, LoadMeter
 from modelrace.race.plan import Plan, heats
-from modelrace.race.records import Entrant, RaceRecord, Timed, Turn
+from modelrace.race.records import Entrant, RaceRecord, Turn
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_memory_bytes
 from modelrace.runner.linux import allowed_cpus, throttle_files
@@ -44,10 +45,11 @@ class _Race:
         self._plan = plan
         self._timeout_s = timeout_s
         self._patience_s = plan.patience_s(len(entrants))
-        self._spare_cores = len(allowed_cpus()) - max(e.source.threads for e in entrants)
+        self._spare_cores = len(allowed_cpus()) - max(e.spec.threads for e in entrants)
         self._throttle_files = throttle_files()
         self._round_numbers = itertools.count()
         self._live: dict[str, Child] = {}
+        self._contestants: dict[str, Contestant] = {}
 
     def run_heat(self, entrants: list[Entrant], process: int) -> None:
         with contextlib.ExitStack() as children:
@@ -59,14 +61,15 @@ class _Race:
             for name, child in list(self._live.items()):
                 with self._out_on_error(name):
                     child.resume()
-                    self.record.peaks.setdefault(name, []).append(child.call(".finish"))
+                    self.record.peaks.setdefault(name, []).append(self._contestants[name].finish())
                     self._live.pop(name).close()
 
     def _start(self, entrant: Entrant, children: contextlib.ExitStack) -> None:
         child = children.enter_context(Child(entrant.runtime, entrant.log, self._timeout_s))
         self._live[entrant.id] = child
-        child.hold("modelrace.race.contestant:Contestant", entrant.source, entrant.tolerance)
-        started = child.call(".start", self._plan.warmup, entrant.pilot_ms)
+        contestant = child.hold(Contestant, entrant.spec, entrant.tolerance)
+        self._contestants[entrant.id] = contestant
+        started = contestant.start(self._plan.warmup, entrant.pilot_ms)
         child.pause()
         self.record.starts.setdefault(entrant.id, []).append(started)
 
@@ -106,7 +109,7 @@ class _Race:
             with self._out_on_error(name):
                 meter = LoadMeter(self._throttle_files)
                 child.resume()
-                timed: Timed = child.call(".take_turn", calls, seconds)
+                timed = self._contestants[name].take_turn(calls, seconds)
                 child.pause()
                 turn = Turn(name, process, number, timed.latencies_ms, meter.stop(timed.cpu_s))
                 firsts_ms, overlapped_ms = timed.first_token_ms, timed.overlapped_ms

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from modelrace import units
 from modelrace.history import rules
-from modelrace.report import units
 from modelrace.report.markdown import escaped
 from modelrace.report.summary import Cells
 from modelrace.store.tables import Row

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from modelrace.report import units
+from modelrace import units
 from modelrace.report.vega import ACCENT, ALERT, INK, MUTED, Spec, amount, drawn, names, span
 from modelrace.store.tables import Row
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from modelrace.report import units
+from modelrace import units
 from modelrace.report.verdict import at_the_gate, control_name
 from modelrace.store.tables import Row
 

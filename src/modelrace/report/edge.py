@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from modelrace.edge.asking import Projected
+from modelrace import units
 from modelrace.edge.hardware import CAVEAT, Device
 from modelrace.edge.methods import MEASURED
 from modelrace.edge.projection import Question
-from modelrace.report import units
+from modelrace.edge.request import Projected
 from modelrace.report.markdown import escaped, table_as_markdown
 from modelrace.report.summary import Cells, Sheet
 from modelrace.store.tables import Row

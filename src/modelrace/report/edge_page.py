@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from modelrace.edge.asking import Projected
 from modelrace.edge.hardware import Device
+from modelrace.edge.request import Projected
 from modelrace.errors import BadInput
 from modelrace.report import edge, edge_charts, vega
 from modelrace.report.edge_charts import Chart

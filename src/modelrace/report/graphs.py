@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from modelrace.engines.base import GRAPH_FILE
+from modelrace import units
 from modelrace.errors import BadInput
-from modelrace.report import units
+from modelrace.spec.exports import GRAPH_FILE
 from modelrace.store import artifacts
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row

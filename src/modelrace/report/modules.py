@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from modelrace.models.snapshot import Inspection
-from modelrace.report import summary, terminal, units
+from modelrace import units
+from modelrace.report import summary, terminal
+from modelrace.spec.inspection import Inspection
 from modelrace.store.tables import Row
 
 

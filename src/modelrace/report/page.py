@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from modelrace.edge.asking import Request, for_report
+from modelrace.edge.request import Request, for_report
 from modelrace.history import rules, series, timeline
 from modelrace.history.baselines import History
 from modelrace.report import changes, charts, profiles
 from modelrace.report.edge_page import edge_parts
 from modelrace.report.summary import Cells, Summary, summaries
 from modelrace.report.templates import Figure, filled
-from modelrace.report.verdict import races, winner
+from modelrace.report.verdict import winner
 from modelrace.store import tables
 from modelrace.store.schema import SAMPLES, TRAINING
-from modelrace.store.tables import Row
+from modelrace.store.tables import Row, races
 
 _MOST_CHARTED = 24
 _MOST_PROJECTED = 3

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from modelrace.report import terminal, units
+from modelrace import units
+from modelrace.report import terminal
 from modelrace.report.summary import Cells
 from modelrace.store.tables import Row
 

@@ -1,21 +1,16 @@
-"""What is said of a race, or of the same race on several hosts, in whatever format."""
+"""The title, table, notes and verdict of a race, which every report format renders."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from modelrace.engines.settings import PRECISIONS
-from modelrace.report import units
+from modelrace import units
+from modelrace.kinds import registry as kinds
 from modelrace.report.details import details
-from modelrace.report.verdict import races, verdict
-from modelrace.store.tables import Row
+from modelrace.report.verdict import verdict
+from modelrace.spec.settings import PRECISIONS
+from modelrace.store.tables import Row, races
 from modelrace.suite.pools import LOCAL
 
-_METRICS = {"top1": "top-1", "mae": "MAE", "miou": "mIoU"}
-_RATES = {
-    "text-classification": {"classified/s": "throughput_per_s"},
-    "image-classification": {"classified/s": "throughput_per_s"},
-    "text-generation": {"TTFT ms": "ttft_ms", "TPOT ms": "tpot_ms", "tokens/s": "tokens_per_s"},
-}
 WEIGHTS_WARNINGS = {"random": " (random weights)", "untrained head": " (untrained head)"}
 
 
@@ -149,7 +144,8 @@ def _scores(row: Row) -> dict[str, str]:
     if row["metric"]:
         fraction = row["accuracy"] is not None
         text = units.share(row["accuracy"]) if fraction else units.score(row["score"])
-        cells[_METRICS.get(row["metric"], "score")] = text
+        known = kinds.metrics().get(row["metric"])
+        cells[known.heading if known else "score"] = text
     if row["data"]:
         cells["agrees"] = units.share(row["agreement"])
     return cells
@@ -158,7 +154,8 @@ def _scores(row: Row) -> dict[str, str]:
 def _rates(row: Row) -> dict[str, str]:
     """The table's cells about the model's own unit of work, by heading."""
     plain = {"per s": "throughput_per_s"} if row["objective"] == "throughput" else {}
-    columns = _RATES.get(row["task"], plain)
+    kind = kinds.tasks().get(row["task"])
+    columns = (kind and kind.rates) or plain
     return {heading: units.figure(row[column]) for heading, column in columns.items()}
 
 

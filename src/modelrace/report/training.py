@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from modelrace.report import terminal, units
+from modelrace import units
+from modelrace.report import terminal
 from modelrace.store.tables import Row
 
 
@@ -24,11 +25,3 @@ def print_epochs(rows: Sequence[Row]) -> None:
             units.figure(row["step_s"]),
         )
     out.print(grid)
-
-
-def describe_epoch(row: Row, epochs: int) -> str:
-    text = f"epoch {row['epoch']} of {epochs}: loss {row['loss']:.3f}, accuracy "
-    text += units.share(row["accuracy"])
-    if row.get("eval_accuracy") is None:
-        return text
-    return f"{text}; eval accuracy {units.share(row['eval_accuracy'])}"

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from modelrace.engines.settings import CONTROL, LOW_BIT
-from modelrace.report import units
+from modelrace import units
+from modelrace.spec.settings import CONTROL, LOW_BIT
 from modelrace.store.tables import Row
 
 _BEST = {"size": "the smallest", "memory": "the lightest in memory"}
@@ -13,13 +13,6 @@ _WORSE = {
     "size": "is larger",
     "memory": "takes more memory",
 }
-
-
-def races(rows: Sequence[Row]) -> list[list[Row]]:
-    grouped: dict[str, list[Row]] = {}
-    for row in rows:
-        grouped.setdefault(row["race_id"], []).append(row)
-    return list(grouped.values())
 
 
 def verdict(race: Sequence[Row]) -> str:

@@ -8,22 +8,24 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, ParamSpec, Self, TypeVar, cast
 
 from modelrace.errors import ChildFailed
 from modelrace.progress import advance
 from modelrace.runner import linux
-from modelrace.runner.environment import NO_TELEMETRY
 from modelrace.runner.launcher import NUMBER
 from modelrace.runner.protocol import Advance, Reply, Request
+from modelrace.runner.telemetry import NO_TELEMETRY
 
 # Importing a runtime is not the model's doing, so --timeout doesn't cover it.
 _START_TIMEOUT_S = 600
 _END_TIMEOUT_S = 30
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 _BOOT = Path(__file__).with_name("boot.py")
 
 
@@ -41,7 +43,7 @@ class Runtime:
     on_device: bool = False
 
     @property
-    def ahead(self) -> tuple[str, ...]:
+    def preloaded(self) -> tuple[str, ...]:
         """What the launcher imports. The child imports the rest.
 
         Many libraries ask torch about GPUs as they are imported. That starts the driver, which
@@ -68,7 +70,7 @@ class _Launcher:
             # -P: a file in the user's folder must not shadow a library.
             boot = [runtime.python or sys.executable, "-P", "-u", _BOOT]
             self.process = subprocess.Popen(
-                [*boot, str(theirs.fileno()), *runtime.ahead],
+                [*boot, str(theirs.fileno()), *runtime.preloaded],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,
@@ -148,12 +150,14 @@ class Child:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def call(self, target: str, *arguments: object) -> Any:
-        return self._ask(Request(target, arguments))
+    def call(self, job: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        """Run a function in the child. It is pickled by name, and its arguments by value."""
+        return cast(_T, self._ask(Request(job, args, kwargs)))
 
-    def hold(self, target: str, *arguments: object) -> None:
-        """Make an object in the child and keep it there, for `call(".method")`."""
-        self._ask(Request(target, arguments, hold=True))
+    def hold(self, make: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        """Make an object in the child and keep it there. Gives a proxy for calling its methods."""
+        self._ask(Request(make, args, kwargs, hold=True))
+        return cast(_T, _Proxy(self._ask))
 
     def pause(self) -> None:
         self._signal(signal.SIGSTOP)
@@ -226,6 +230,14 @@ class Child:
         except OSError:
             return None
         return int(NUMBER.unpack(data)[0]) if len(data) == NUMBER.size else None
+
+
+class _Proxy:
+    def __init__(self, ask: Callable[[Request], Any]) -> None:
+        self._ask = ask
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self._ask(Request(method, args, kwargs))
 
 
 def _describe_exit(code: int | None) -> str:

@@ -1,7 +1,7 @@
 """A process that imports a runtime once, then forks children on request.
 
 It runs no model, so each child starts with no thread pool, cache or allocation of another's.
-It is also the children's keeper: when the coordinator's end of a socket closes, for whatever
+It also cleans up after them: when the coordinator's end of a socket closes, for whatever
 reason, it kills the process groups that depended on it.
 """
 
@@ -29,7 +29,7 @@ from modelrace.runner import linux, protocol
 
 NUMBER = struct.Struct("q")
 # With what it imports, this is most of our code that any child runs.
-_OURS = "modelrace.race.contestant"
+_OURS = "modelrace.jobs.contestant"
 
 
 def main(control: socket.socket, modules: list[str]) -> None:

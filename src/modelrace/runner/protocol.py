@@ -1,9 +1,10 @@
-"""What passes between the coordinator and a child, and the child's side of it."""
+"""The messages between the coordinator and a child, and the child's loop that answers them."""
 
-import pkgutil
+import pickle
 import sys
 import time
 import traceback
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -15,10 +16,11 @@ from modelrace.redaction import redacted
 
 @dataclass(frozen=True)
 class Request:
-    """A call to make. `target` is "module:name", or ".method" of the object being held."""
+    """A call of a function, or of the held object's method of this name."""
 
-    target: str
+    target: Callable[..., Any] | str
     arguments: tuple[Any, ...]
+    keywords: Mapping[str, Any]
     hold: bool = False
 
 
@@ -63,14 +65,14 @@ def serve(connection: Connection, folder: Path) -> None:
     _coordinator, _scratch, held = connection, folder, None
     while True:
         try:
-            request: Request = connection.recv()
+            message = connection.recv_bytes()
         except EOFError:
             return
         try:
-            if request.target.startswith("."):
-                value = getattr(held, request.target[1:])(*request.arguments)
-            else:
-                value = pkgutil.resolve_name(request.target)(*request.arguments)
+            request: Request = pickle.loads(message)  # which imports its target's module
+            target = request.target
+            function = getattr(held, target) if isinstance(target, str) else target
+            value = function(*request.arguments, **request.keywords)
             if request.hold:
                 held, value = value, None
             reply = Reply(value)

@@ -1,1 +1,1 @@
-"""Handing a contestant over, as a folder that runs without modelrace."""
+"""Writing a contestant as a folder that runs without modelrace."""

@@ -1,11 +1,11 @@
-"""Which contestant of a run is shipped."""
+"""Choosing the contestant of a run that is shipped."""
 
 from collections.abc import Sequence
 
+from modelrace import units
 from modelrace.errors import BadInput, ModelraceError, unknown_name
-from modelrace.report import units
-from modelrace.report.verdict import races, verdict, winner
-from modelrace.store.tables import Row
+from modelrace.report.verdict import verdict, winner
+from modelrace.store.tables import Row, races
 
 
 def choose(

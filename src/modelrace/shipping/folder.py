@@ -10,21 +10,21 @@ import uuid
 from pathlib import Path
 
 from modelrace.engines import registry
-from modelrace.engines.base import Handover
+from modelrace.environments.installed import Environment, packages_in
 from modelrace.errors import BadInput, ModelraceError, StoreError, one_line
+from modelrace.jobs.devices import require_hardware
+from modelrace.jobs.shipping import ship_graphs, ship_kind
+from modelrace.pipeline.records import Entry
+from modelrace.pipeline.reload import reload_entry
 from modelrace.progress import progress
 from modelrace.runner import lock
 from modelrace.runner.children import Child, Runtime
-from modelrace.runner.environment import Environment, packages_in
 from modelrace.shipping.manifest import write_manifest
-from modelrace.shipping.records import Reading
 from modelrace.shipping.script import predict_script
 from modelrace.store import artifacts
 from modelrace.store.files import writing
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
-from modelrace.tasks.records import Entry
-from modelrace.tasks.revive import revived
 
 _TIMEOUT_S = 1800
 _WITHOUT_US = (
@@ -67,9 +67,11 @@ def write_folder(store: Store, row: Row, folder: Path) -> bool:
 
 
 def _ready(store: Store, row: Row) -> Entry:
-    if not registry.get(row["engine"]).shipped_as or row["contestant"].startswith("eager["):
+    if not registry.get(row["engine"]).ships:
         raise ModelraceError(f"modelrace has no predict.py for {row['contestant']}")
-    entry = revived(store, row, exactly=False)
+    entry = reload_entry(store, row, exactly=False)
+    if entry.setting.beside:
+        raise ModelraceError(f"modelrace has no predict.py for {row['contestant']}")
     compiled = None
     if entry.compiled:
         with contextlib.suppress(ModelraceError):  # it can be compiled again
@@ -79,39 +81,37 @@ def _ready(store: Store, row: Row) -> Entry:
 
 def _fill(row: Row, entry: Entry, folder: Path) -> None:
     progress.info("ship: %s", entry.name)
-    engine, snapshot, nowhere = (
-        registry.get(entry.setting),
-        entry.prepared.snapshot,
-        Path(os.devnull),
-    )
-    assert engine.shipped_as and entry.exported and snapshot
-    with Child(entry.runtime, nowhere, _TIMEOUT_S) as child:
-        arguments = (entry.source(row["threads"]), entry.exported, folder)
-        handover: Handover = child.call("modelrace.engines.jobs:hand_over", *arguments)
-    with Child(Runtime(("torch",), packages=snapshot.case.packages), nowhere, _TIMEOUT_S) as child:
-        reading: Reading = child.call("modelrace.shipping.inputs:write_reading", snapshot, folder)
+    snapshot, no_log = entry.prepared.snapshot, Path(os.devnull)
+    assert entry.exported and snapshot
+    compiled_for = artifacts.made_from(entry.compiled.folder) if entry.compiled else None
+    with Child(entry.runtime, no_log, _TIMEOUT_S) as child:
+        spec = entry.load_spec(row["threads"])
+        graphs = child.call(ship_graphs, spec, entry.exported, compiled_for, folder)
+    with Child(Runtime(("torch",), packages=snapshot.case.packages), no_log, _TIMEOUT_S) as child:
+        fixed_cache = any(graph.fixed_cache for graph in graphs.values())
+        kind = child.call(ship_kind, snapshot, folder, fixed_cache)
+    needed = (name for graph in graphs.values() for name in graph.requirements)
     # Those that wrote the folder and will check it. The runtime's is the one that raced.
     current = Environment.current()
     versions = Environment.of(entry.side.python) if entry.side else current
     if snapshot.case.packages:
         added = packages_in([str(snapshot.case.packages)])
         versions = dataclasses.replace(versions, packages=versions.packages | added)
-    names = sorted({"numpy", *handover.requirements, *reading.requirements}, key=str.lower)
+    names = sorted({"numpy", *needed, *kind.preprocessing.requirements}, key=str.lower)
     pins = [f"{name}=={versions.version_of(name) or current.version_of(name)}" for name in names]
     pins = [pin.partition("+")[0] for pin in pins]  # a build such as +cpu is on no public index
     with writing(folder):
         lines = [f"# Checked on Python {versions.python}", *pins, ""]
         (folder / "requirements.txt").write_text("\n".join(lines))
-        script = predict_script(engine.shipped_as, reading.part, reading.takes)
-        (folder / "predict.py").write_text(script, encoding="utf-8")
-        write_manifest(folder, row, entry, handover, reading)
+        (folder / "predict.py").write_text(predict_script(graphs, kind), encoding="utf-8")
+        write_manifest(folder, row, entry, graphs, kind)
 
 
 def _check(entry: Entry, folder: Path) -> bool:
-    if entry.setting.kind != "cpu":
+    if entry.setting.device_type != "cpu":
         try:
             with Child(entry.runtime, Path(os.devnull), _TIMEOUT_S) as child:
-                child.call("modelrace.engines.jobs:require_hardware", entry.setting)
+                child.call(require_hardware, entry.setting)
         except ModelraceError:
             return False
     progress.info("ship: running predict.py")

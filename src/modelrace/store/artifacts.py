@@ -83,6 +83,11 @@ def fetch(store: Store, folder: Path) -> Artifact:
         raise ModelraceError(f"Can't use {store.uri(folder)}: {problem}.") from problem
 
 
+def made_from(folder: Path) -> dict[str, Any]:
+    """What an artifact's key was made of."""
+    return dict(json.loads((folder / MANIFEST).read_text())["made_from"])
+
+
 def locate(store: Store, uri: str) -> Path:
     """An artifact's folder from its recorded address, even if the store has since been moved."""
     return store.root.joinpath("artifacts", *Path(uri).parts[-2:])

@@ -1,6 +1,5 @@
 """Users' files in the store: artifacts/files/KEY/tree/NAME, keyed by what they hold."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterable
@@ -73,5 +72,4 @@ def holding(store: Store, path: Path) -> Path | None:
 
 
 def origin_of(copy: Path) -> Origin:
-    manifest = json.loads((copy.parents[1] / artifacts.MANIFEST).read_text())
-    return Origin(**manifest["made_from"]["origin"])
+    return Origin(**artifacts.made_from(copy.parents[1])["origin"])

@@ -16,9 +16,9 @@ from filelock import FileLock, Timeout
 from modelrace.digests import key_of
 from modelrace.errors import BadInput, StoreError
 from modelrace.redaction import redacted
+from modelrace.spec.targets import user_path
 from modelrace.store.bucket import Bucket
 from modelrace.store.files import cache_folder, require_room, write_atomically, writing
-from modelrace.suite.targets import user_path
 
 FORMAT_VERSION = 1
 _MARKER = "store.json"

@@ -155,3 +155,11 @@ def write_file(store: Store, path: Path, table: pa.Table) -> None:
     buffer = pa.BufferOutputStream()
     pq.write_table(table, buffer, compression="zstd", write_page_checksum=True)
     store.write(path, buffer.getvalue().to_pybytes())
+
+
+def races(rows: Sequence[Row]) -> list[list[Row]]:
+    """Result rows, grouped by race."""
+    grouped: dict[str, list[Row]] = {}
+    for row in rows:
+        grouped.setdefault(row["race_id"], []).append(row)
+    return list(grouped.values())

@@ -16,12 +16,13 @@ from pydantic import (
 )
 
 from modelrace.engines.lineup import parse_device
-from modelrace.engines.settings import PRECISIONS, RECIPES
+from modelrace.environments.pinned import PIN
 from modelrace.errors import BadInput, unknown_name
 from modelrace.redaction import holds_credentials
-from modelrace.runner.pinned import PIN
-from modelrace.suite import pools, trust
-from modelrace.suite.cases import InputShape, Range
+from modelrace.spec import trust
+from modelrace.spec.cases import InputShape, Range
+from modelrace.spec.settings import PRECISIONS, RECIPES
+from modelrace.suite import pools
 
 _FIRST_IN_FORMS = ("target", "fleet", "pools", "engines", "budget", "models")
 

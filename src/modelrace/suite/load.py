@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from modelrace.errors import BadInput
 from modelrace.redaction import redacted
+from modelrace.spec.targets import user_path
 from modelrace.suite.paths import anchored, require_files, with_train_split
 from modelrace.suite.spec import Suite
-from modelrace.suite.targets import user_path
 from modelrace.suite.yaml_text import parse_yaml, read_yaml
 
 _NESTED = ("args", "preprocess", "train", "tolerances")

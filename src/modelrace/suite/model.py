@@ -3,32 +3,27 @@
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any
 
 from packaging.requirements import InvalidRequirement, Requirement
-from pydantic import BeforeValidator, Field, JsonValue, field_validator
+from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, field_validator
 
 from modelrace.errors import BadInput, unknown_name
+from modelrace.kinds import registry as kinds
+from modelrace.spec.cases import SORTED, Case, Data, InputShape, Range, Recipe
+from modelrace.spec.targets import FORMS, Target, callable_in
 from modelrace.suite import fields
-from modelrace.suite.cases import (
-    METRICS,
-    SORTED,
-    Case,
-    Data,
-    InputShape,
-    Range,
-    Recipe,
-    check_generation,
-)
 from modelrace.suite.fields import Names, Section, Sweep, Text, Texts
 from modelrace.suite.sections import Preprocess, Train
-from modelrace.suite.targets import FORMS, Target, callable_in
 
 REQUIREMENT_FILES = (".txt", ".whl")
 CLASS_FILES = (".txt", ".json", ".names")
 
-_Task = Literal[
-    "text-classification", "image-classification", "feature-extraction", "text-generation"
+
+_Task = Annotated[
+    str,
+    fields.choice("task", *kinds.tasks()),
+    WithJsonSchema({"type": "string", "enum": [*kinds.tasks()]}),
 ]
 
 
@@ -48,7 +43,7 @@ class ModelSettings(Section):
     args: dict[str, JsonValue] | None = Field(
         None, description="Keyword arguments for the model's constructor."
     )
-    task: Annotated[_Task, fields.choice("task", *get_args(_Task))] | None = Field(
+    task: _Task | None = Field(
         None, description="For hf: targets. By default, read from the model's config."
     )
     git: fields.Address | None = Field(
@@ -113,8 +108,9 @@ class ModelSettings(Section):
     def _known_metric(cls, metric: str | None) -> str | None:
         if metric is None or callable_in(metric):
             return metric
-        if (name := metric.lower().replace("-", "")) not in METRICS:
-            raise unknown_name("metric", metric, (*METRICS, "file.py:CALLABLE"))
+        known = {name.replace("-", ""): name for name in kinds.metrics()}
+        if (name := known.get(metric.lower().replace("-", ""))) is None:
+            raise unknown_name("metric", metric, (*known.values(), "file.py:CALLABLE"))
         return name
 
     @field_validator("requirements")
@@ -200,8 +196,7 @@ class Model(ModelSettings):
 
 
 def check_combination(case: Case) -> None:
-    if case.wants_generation:
-        check_generation(case)
+    kinds.check_request(case)
     if case.target.file and not (case.input_shapes or case.inputs or case.data or case.recipe):
         raise BadInput(
             f"{case.name} needs an example of its input. Give --input-shape 1,3,224,224, "
@@ -217,8 +212,6 @@ def check_combination(case: Case) -> None:
         raise BadInput("--metric scores a dataset. Give --data too.")
     if case.calibration and not case.data:
         raise BadInput("--calibration needs --data too, on which the result is checked.")
-    if case.task and case.target.source != "hf":
-        raise BadInput(f"--task goes with hf: targets, not with {case.name}.")
     if case.inputs and (case.input_shapes or case.data):
         other = "--data" if case.data else "--input-shape"
         raise BadInput(f"--inputs and {other} both give example inputs. Keep one of them.")

@@ -9,9 +9,9 @@ from typing import Any
 from modelrace.datasets import naming
 from modelrace.engines import registry
 from modelrace.errors import BadInput, unknown_name
-from modelrace.suite.cases import CIFAR10, SORTED, Case
+from modelrace.spec.cases import CIFAR10, SORTED, Case
+from modelrace.spec.targets import callable_in, user_path
 from modelrace.suite.model import CLASS_FILES, REQUIREMENT_FILES, Model
-from modelrace.suite.targets import callable_in, user_path
 
 IN_REPOSITORY = "repo:"
 """Starts a path within the model's git repository."""

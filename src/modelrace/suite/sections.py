@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from modelrace.errors import BadInput
-from modelrace.suite.cases import Data, Recipe
+from modelrace.spec.cases import Data, Recipe
 from modelrace.suite.fields import Amount, Count, Number, Section, Text, choice, listed
 
 _Finite = Annotated[float, Field(allow_inf_nan=False), Number]

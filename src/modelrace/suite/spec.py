@@ -7,19 +7,19 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from modelrace.engines import lineup, registry
-from modelrace.engines.settings import Setting
 from modelrace.errors import BadInput
 from modelrace.history.rules import Thresholds
+from modelrace.kinds import registry as kinds
 from modelrace.race.plan import MIN_PROCESSES
+from modelrace.spec.cases import Case
+from modelrace.spec.settings import Setting
+from modelrace.spec.targets import Target
 from modelrace.suite import fields, pools
-from modelrace.suite.cases import Case
 from modelrace.suite.fields import Names, Number, Seconds, Sweep
 from modelrace.suite.model import Model, ModelSettings, check_combination
 from modelrace.suite.sections import Tolerances
-from modelrace.suite.targets import Target
 
 MAX_RACES = 1000
-_ACCURACIES = (None, "top1", "miou")
 
 _Objective = Literal["latency", "throughput", "size", "memory"]
 
@@ -124,11 +124,15 @@ class Suite(ModelSettings):
         if self.releases:
             self.contestants()
         owners: dict[str, object] = {}
+        accuracies = [name for name, metric in kinds.metrics().items() if metric.is_accuracy]
         for case in self.cases():
             check_combination(case)
-            if self.min_accuracy is not None and (not case.data or case.metric not in _ACCURACIES):
+            if self.min_accuracy is not None and (
+                not case.data or case.metric not in (None, *accuracies)
+            ):
                 raise BadInput(
-                    f"--min-accuracy needs --data for {case.name}, scored by top1 or miou."
+                    f"--min-accuracy needs --data for {case.name}, scored by "
+                    f"{' or '.join(accuracies)}."
                 )
         for model in self.settled_models():
             case = model.cases()[0]

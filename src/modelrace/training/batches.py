@@ -8,10 +8,11 @@ import torch
 from torch.utils.data import DataLoader
 
 from modelrace.datasets.labels import key_of_label
-from modelrace.datasets.preprocess import Preprocessor, stacked
 from modelrace.datasets.spool import Spool
 from modelrace.errors import BadInput
-from modelrace.models.calls import Arguments, Call
+from modelrace.kinds.preprocessor import Preprocessor
+from modelrace.models.arguments import stacked
+from modelrace.spec.calls import Arguments, Call
 
 
 class Batches(torch.utils.data.Dataset[Any]):

@@ -9,23 +9,24 @@ import numpy as np
 import torch
 
 from modelrace.datasets.labels import class_numbers, read_classes, require_distinct, whole_numbers
-from modelrace.datasets.preprocess import Preprocessor
 from modelrace.datasets.readers import open_dataset
 from modelrace.datasets.spool import Spool
 from modelrace.datasets.survey import MAX_CLASSES, Survey, take_survey
 from modelrace.digests import file_digest, key_of
 from modelrace.errors import BadInput
-from modelrace.models import sources
+from modelrace.kinds import registry as kinds
+from modelrace.kinds.loading import check_target, load_model
+from modelrace.kinds.resolve import choose_preprocessing
 from modelrace.models.adapter import as_tensors, named_outputs
-from modelrace.models.built import Built
-from modelrace.models.calls import arrange
+from modelrace.models.arguments import arrange
 from modelrace.models.fingerprint import settings_digest
-from modelrace.models.resolve import load_model, plan_preprocessing
-from modelrace.models.snapshot import WEIGHTS_FILE, main_output
-from modelrace.models.user_code import UserCode, blame
+from modelrace.models.sources import factory
+from modelrace.models.sources.built import Built
 from modelrace.models.weights import save_weights
-from modelrace.suite.cases import SORTED, Case, Data, Recipe
+from modelrace.spec.cases import SORTED, Case, Data, Recipe
+from modelrace.spec.snapshot import WEIGHTS_FILE, main_output
 from modelrace.training.batches import Batches
+from modelrace.usercode.importing import UserCode, blame
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,21 @@ class Setup:
         self._recipe, self._scratch = recipe, scratch
         self._packages = case.packages.name if case.packages else None
         self._code = code = UserCode(case)
-        sources.check(case, code)
+        check_target(case, code)
         train = _labelled(recipe.data, code)
         self._surveys = [train, *([_labelled(recipe.eval_data, code)] if recipe.eval_data else [])]
         classes = _classes_of(case, train)
-        head = sources.head_argument(case)
+        head = factory.head_argument(case)
         if head and not case.weights:
             case = dataclasses.replace(case, args={head: classes.count, **case.args})
         if case.target.source == "hf" and not case.task and not case.weights:
-            task = "image-classification" if train.kind == "image" else "text-classification"
+            task = kinds.claiming(None, train.modality, None).training_task
             case = dataclasses.replace(case, task=task)
         case, built = load_model(case, code, recipe.seed)
-        self.model, self.on_images = built.model, train.kind == "image"
-        plan = plan_preprocessing(case, built, train, scratch)
-        self._preprocessor = Preprocessor(plan, scratch, case, code)
+        self.model, self.on_images = built.model, train.modality == "image"
+        _, self._preprocessor = choose_preprocessing(case, built, code, train, scratch)
+        plan = self._preprocessor.settings
+        function = Path(plan["function"]).name if "function" in plan else None
         count = self._try_model(case, train)
         names = _names_to_use(case, built, train, classes, count)
         self._numbers = [
@@ -65,14 +67,14 @@ class Setup:
             "task": case.task,
             "random_weights": case.random_weights,
             "classes": names,
-            "image": plan.image and dataclasses.asdict(plan.image),
-            "function": plan.function and Path(plan.function).name,
+            "image": plan.get("image"),
+            "function": function,
             "tokenizer": case.preprocess.get("tokenizer"),
-            "tokens": plan.tokens,
+            "tokens": self._preprocessor.sequence_length,
             "trained_on": train.digest,
         }
         """What --weights needs to know, to use the result."""
-        self._plan = dataclasses.replace(plan, function=plan.function and Path(plan.function).name)
+        self._plan = {**plan, "function": function}
 
     def made_from(self) -> dict[str, Any]:
         """All that shapes the trained weights. Paths and loader workers don't."""
@@ -84,7 +86,7 @@ class Setup:
                 k: v for k, v in recipe.items() if k not in ("data", "eval_data", "workers")
             },
             "data": [survey.digest for survey in self._surveys],
-            "preprocessing": key_of([dataclasses.asdict(self._plan), self._numbers]),
+            "preprocessing": key_of([self._plan, self._numbers]),
             "model": key_of([self.settings, settings_digest(self.model, self._code, [])]),
             "code": self._code.digest(),
             "start": key_of(sorted(map(file_digest, saved))),

@@ -13,13 +13,13 @@ import numpy as np
 import torch
 
 from modelrace.errors import BadInput, ChildFailed
-from modelrace.models.checkpoints import SETTINGS
-from modelrace.models.snapshot import TRAINED_PICKLE
-from modelrace.models.sources import seed_everything
+from modelrace.models.checkpoints.reading import SETTINGS
+from modelrace.models.sources.factory import seed_everything
 from modelrace.models.weights import save_weights
 from modelrace.runner.protocol import report
+from modelrace.spec.cases import Case
+from modelrace.spec.snapshot import TRAINED_PICKLE
 from modelrace.store.files import write_atomically
-from modelrace.suite.cases import Case
 from modelrace.training.batches import Batches, augmented
 from modelrace.training.preparation import Setup, logits_of
 

@@ -1,0 +1,1 @@
+"""Plain PyTorch: the control that every other contestant is checked and timed against."""

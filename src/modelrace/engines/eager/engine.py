@@ -1,0 +1,26 @@
+"""Runs the model itself, rebuilt from its snapshot, under inference mode."""
+
+from pathlib import Path
+
+from modelrace.engines.base import Shipped, Source
+from modelrace.engines.torch_based.base import TorchEngine
+from modelrace.spec.graphs import Running
+
+
+class Eager(TorchEngine):
+    position = 1
+
+    def load(self, source: Source) -> Running:
+        from modelrace.engines.torch_based import modules
+
+        model = modules.placed(source.graph.build(), self.setting)
+        labels = modules.labels_of(model, source)
+        return modules.loaded(model, source, labels, source.graph.call)
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        from modelrace.engines.torch_based import modules
+
+        return modules.ship_pickled(source, folder)
+
+
+ENGINE = Eager

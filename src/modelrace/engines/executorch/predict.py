@@ -1,0 +1,34 @@
+"""Running an ExecuTorch program. A shipped predict.py gets a copy."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modelrace.models.greedy import GreedyDecoder, fixed_steps
+from modelrace.spec.arrays import Runner
+
+PROGRAM_FILE = "model.pte"
+
+
+def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
+    os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "executorch"  # or it imports torch
+    method = method_of(folder / PROGRAM_FILE, settings["threads"])
+    yield lambda inputs: [np.array(output) for output in method.execute(inputs, False)]
+
+
+def method_of(file: Path, threads: int) -> Any:
+    from executorch.extension.pybindings import portable_lib
+    from executorch.runtime import Runtime as ExecuTorchRuntime
+
+    # XNNPACK takes hold of the pool when a method loads, so this has to come first.
+    portable_lib._unsafe_reset_threadpool(threads)
+    # From a path: a program loaded from bytes can outlive them.
+    return ExecuTorchRuntime.get().load_program(file).load_method("forward")
+
+
+def decoders(folder: Path, settings: dict[str, Any]) -> Iterator[GreedyDecoder]:
+    (run,) = runners(folder, settings)
+    yield GreedyDecoder(fixed_steps(lambda inputs: run(inputs)[-1], settings["cache_tokens"]))

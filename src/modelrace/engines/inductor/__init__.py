@@ -1,0 +1,1 @@
+"""torch.compile with its default backend."""

@@ -1,0 +1,50 @@
+"""torch.compile with its default backend, and the whole model in one graph."""
+
+from pathlib import Path
+from typing import Any
+
+from modelrace.engines.base import Shipped, Source
+from modelrace.engines.torch_based.base import COMPILER_IMPORTS, TorchEngine
+from modelrace.errors import Unsupported
+from modelrace.runner.children import Runtime
+from modelrace.spec.graphs import DecoderGraph, Running
+from modelrace.spec.snapshot import Snapshot
+
+
+class Inductor(TorchEngine):
+    position = 6
+    default = False
+    compiles = True
+    options = {"backend": "inductor", "fullgraph": True}  # noqa: RUF012
+
+    def runtime(self, snapshot: Snapshot | None) -> Runtime:
+        return Runtime((*super().runtime(snapshot).imports, *COMPILER_IMPORTS))
+
+    def compile_key(self, threads: int) -> dict[str, Any]:
+        from modelrace.engines.torch_based import compiler
+
+        return compiler.key(self.setting, threads)
+
+    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
+        from modelrace.engines.torch_based import compiler, modules
+
+        compiler.keep_kernels_in(folder)
+        model = modules.placed(source.graph.build(), self.setting)
+        labels = modules.labels_of(model, source)
+        return compiler.compiled(model, source, labels, "inductor")
+
+    def load(self, source: Source) -> Running:
+        from modelrace.engines.torch_based import compiler
+
+        return self.compile(source, compiler.copy_of_kernels(source))[0]
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        from modelrace.engines.torch_based import modules
+
+        if isinstance(source.graph, DecoderGraph):
+            raise Unsupported("modelrace has no predict.py that generates under torch.compile")
+        dynamic = bool(source.graph.axes)
+        return modules.ship_pickled(source, folder, {**self.options, "dynamic": dynamic})
+
+
+ENGINE = Inductor

@@ -1,0 +1,217 @@
+"""ONNX Runtime: torch.export, translated to ONNX, and run without torch."""
+
+import functools
+import shutil
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.engines.onnxruntime.predict import runners, session_of
+from modelrace.engines.onnxruntime.profiler import profile_session
+from modelrace.errors import BadInput, Unsupported
+from modelrace.runner.children import Runtime
+from modelrace.runner.protocol import scratch
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.exports import SUPPLIED, Exported
+from modelrace.spec.graphs import Graph, Labels, Loaded, Running
+from modelrace.spec.settings import Knob, halvings
+from modelrace.spec.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    import torch
+
+    from modelrace.models.adapter import Adapter
+
+_FILE = "model.onnx"
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_TYPE_NAMES = {"FLOAT": "fp32", "FLOAT16": "fp16", "BFLOAT16": "bf16", "DOUBLE": "fp64"}
+_TYPE_NAMES |= {"INT8": "int8", "UINT8": "uint8", "INT4": "int4", "UINT4": "uint4"}
+
+
+class OnnxRuntime(Engine):
+    position = 5
+    package = "onnxruntime"
+    export_task = "export-onnx"
+    export_imports = (
+        "torch.export._trace",
+        "torch.onnx._internal.exporter._core",
+        "onnxscript.function_libs.torch_lib.ops",
+        "onnxscript.optimizer",
+    )
+    supplied_suffixes = (".onnx",)
+    precisions = {"cpu": ("fp32", "int8"), "cuda": ("fp32", "fp16")}  # noqa: RUF012
+    dynamic = True
+    concurrent = True
+    quantizes_export = True
+    quantize_imports = ("onnxruntime.quantization",)
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return {"provider": _CUDA if self.setting.device_type == "cuda" else _CPU}
+
+    def runtime(self, snapshot: Snapshot | None) -> Runtime:
+        return Runtime(("onnxruntime",))
+
+    def knobs(self, snapshot: Snapshot, threads: int) -> Mapping[str, Sequence[Knob]]:
+        if self.setting.concurrent:
+            return {"requests": ("auto", *halvings(threads)[1:-1])}
+        return {"spinning": (True, False), "memory_arena": (True, False)}
+
+    def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
+        # One range for all of a transformer's activations loses too much to its outliers.
+        return ("dynamic",) if snapshot.has_attention else ("static", "mixed", "dynamic")
+
+    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+        from modelrace.engines.onnxruntime.quantize import write_quantized
+
+        assert job.exported
+        write_quantized(job.exported / _FILE, job, folder / _FILE)
+        files = sorted(file.name for file in folder.iterdir())
+        return Exported(files, _weight_dtype(_graph(folder / _FILE)))
+
+    def export(
+        self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
+    ) -> Exported:
+        import onnx
+        import torch
+
+        from modelrace.models.programs import export_program
+
+        # Given a module, the exporter would go on to ways that freeze a branch without a word.
+        program = torch.onnx.export(
+            export_program(model, example),
+            input_names=[f"input_{index}" for index in range(len(example))],
+            verbose=False,
+        )
+        assert program is not None
+        if self.setting.precision == "fp16":
+            from onnxruntime.transformers.float16 import convert_float_to_float16
+
+            halved = convert_float_to_float16(program.model_proto, keep_io_types=True)
+            onnx.save(halved, folder / _FILE, save_as_external_data=True, location=f"{_FILE}.data")
+        else:
+            program.save(folder / _FILE)
+        files = sorted(file.name for file in folder.iterdir())
+        return Exported(files, _weight_dtype(_graph(folder / _FILE)), "torch.export")
+
+    def check_supplied(self, file: Path) -> list[Path]:
+        from onnx.external_data_helper import _get_all_tensors
+
+        try:
+            model = _graph(file)
+        except Exception as error:
+            raise BadInput(f"{file.name} is not an ONNX model.") from error
+        if not model.graph.output:
+            raise BadInput(f"{file.name} is not an ONNX model.")
+        entries = (entry for tensor in _get_all_tensors(model) for entry in tensor.external_data)
+        names = sorted({entry.value for entry in entries if entry.key == "location"})
+        for name in names:
+            if ".." in Path(name).parts or Path(name).is_absolute() or name == _FILE:
+                raise BadInput(f"{file.name} keeps its weights in {name}, which can't be copied.")
+            if not (file.parent / name).is_file():
+                raise BadInput(f"{file.name} needs its weights, {name}, beside it.")
+        return [file, *(file.parent / name for name in names)]
+
+    def import_supplied(self, file: Path, graph: Graph, folder: Path) -> tuple[Exported, bool]:
+        names = [str(path.relative_to(file.parent)) for path in self.check_supplied(file)[1:]]
+        for source, name in ((file, _FILE), *((file.parent / name, name) for name in names)):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
+        model = _graph(file)
+        nodes = [*model.graph.node, *(node for each in model.functions for node in each.node)]
+        branches = any(node.op_type in ("If", "Loop") for node in nodes)
+        return Exported([_FILE, *names], _weight_dtype(model), SUPPLIED), branches
+
+    def load(self, source: Source) -> Running:
+        callers, trace = self._callers(source), scratch() / "trace" if source.profiling else None
+        session = session_of(source.artifact / _FILE, self._settings(source), trace)
+        # When CUDA doesn't start, the session is made on the CPU with only a warning.
+        cuda = session.get_provider_options()[session.get_providers()[0]].get("device_id")
+        device = "cpu" if cuda is None else f"cuda:{cuda}" if ":" in self.setting.device else "cuda"
+        exact = self.setting.precision == "fp32" and not source.supplied
+        labels = Labels(
+            device,
+            threads=session.get_session_options().intra_op_num_threads + callers - 1,
+            compute_precision=source.snapshot.compute_precision if exact else None,
+        )
+        feeds = _feeds([port.name for port in session.get_inputs()], source)
+
+        def bind(inputs: Arrays) -> Callable[[], Any]:
+            named = {name: inputs[index] for name, index in feeds.items()}
+            return functools.partial(session.run, None, named)
+
+        return Loaded(
+            labels,
+            bind,
+            lanes=[bind] * callers if self.setting.concurrent else (),
+            read=lambda outputs: [np.array(output) for output in outputs],
+            profile=functools.partial(profile_session, session),
+        )
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        feeds = _feeds([port.name for port in _inputs_of(_graph(folder / _FILE))], source)
+        package = "onnxruntime-gpu" if self.setting.device_type == "cuda" else self.package
+        return Shipped(runners, self._settings(source) | {"feeds": feeds}, [package])
+
+    def devices(self) -> list[str]:
+        import onnxruntime as ort
+
+        if _CUDA not in ort.get_available_providers():
+            return ["cpu"]
+        import torch  # the provider is listed whether or not there is a GPU
+
+        return ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+
+    def _callers(self, source: Source) -> int:
+        wanted: int = self.knob("requests", source.threads) if self.setting.concurrent else 1
+        return min(wanted, source.threads)
+
+    def _settings(self, source: Source) -> dict[str, Any]:
+        return {
+            **self.options,
+            "device_id": self.setting.device.partition(":")[2] or "0",
+            # Each caller's own thread computes too, beside the session's pool.
+            "intra_op_num_threads": source.threads - self._callers(source) + 1,
+            "memory_arena": self.knob("memory_arena", True),
+            "spinning": self.knob("spinning", True),
+        }
+
+
+def _inputs_of(model: Any) -> list[Any]:
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return [port for port in model.graph.input if port.name not in weights]
+
+
+def _feeds(ports: list[str], source: Source) -> dict[str, int]:
+    """Which of the model's inputs each port takes. A user's export goes by name, else in order."""
+    names = source.graph.call.names
+    if not source.supplied:
+        return {port: int(port.removeprefix("input_")) for port in ports}
+    if set(ports) <= set(names):
+        return {port: names.index(port) for port in ports}
+    if len(ports) != len(names):
+        raise Unsupported(f"it takes {', '.join(ports)}, and the model takes {', '.join(names)}")
+    return {port: index for index, port in enumerate(ports)}
+
+
+def _graph(file: Path) -> Any:
+    import onnx
+
+    return onnx.load(file, format="protobuf", load_external_data=False)
+
+
+def _weight_dtype(model: Any) -> str | None:
+    import onnx
+
+    sizes: Counter[str] = Counter()
+    for tensor in model.graph.initializer:
+        if name := _TYPE_NAMES.get(onnx.TensorProto.DataType.Name(tensor.data_type)):
+            sizes[name] += int(np.prod(tensor.dims))
+    return max(sizes, key=sizes.__getitem__, default=None)
+
+
+ENGINE = OnnxRuntime

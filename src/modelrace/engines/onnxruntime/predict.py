@@ -1,0 +1,32 @@
+"""Running an ONNX Runtime session. A shipped predict.py gets a copy."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from modelrace.spec.arrays import Runner
+
+
+def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
+    session, feeds = session_of(folder / "model.onnx", settings), settings["feeds"]
+    if session.get_providers()[0] != settings["provider"]:
+        raise RuntimeError(f"ONNX Runtime can't start {settings['provider']} here.")
+    yield lambda inputs: session.run(None, {port: inputs[i] for port, i in feeds.items()})
+
+
+def session_of(file: Path, settings: Mapping[str, Any], trace: Path | None = None) -> Any:
+    import onnxruntime as ort
+
+    options, provider = ort.SessionOptions(), settings["provider"]
+    options.intra_op_num_threads = settings["intra_op_num_threads"]
+    options.enable_cpu_mem_arena = settings["memory_arena"]
+    if not settings["spinning"]:
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if trace:
+        options.enable_profiling, options.profile_file_prefix = True, str(trace)
+    if provider.startswith("CUDA"):
+        ort.preload_dlls()
+        provider = (provider, {"device_id": settings["device_id"], "use_tf32": "0"})
+    session = ort.InferenceSession(file, options, providers=[provider])
+    session.disable_fallback()
+    return session

@@ -1,0 +1,52 @@
+"""int8 on ONNX Runtime, through its own quantiser."""
+
+from pathlib import Path
+from typing import Any
+
+import onnx
+from onnxruntime import quantization
+
+from modelrace.engines.base import Quantizing
+from modelrace.errors import Unsupported
+from modelrace.runner.protocol import scratch
+
+_WEIGHTED = ("Conv", "Gemm", "MatMul")
+_ONE_FILE_BYTES = 1 << 30
+
+
+def write_quantized(exported: Path, job: Quantizing, file: Path) -> None:
+    model, size = onnx.load(exported), sum(f.stat().st_size for f in exported.parent.iterdir())
+    # The exporter's notes on shapes no longer hold once the quantiser has transposed a weight.
+    del model.graph.value_info[:]
+    ports = [port.name for port in model.graph.input]
+    layers = [node.name for node in model.graph.node if node.op_type in _WEIGHTED]
+    # A copy, since the quantiser writes files beside its input.
+    onnx.save(model, source := scratch() / exported.name, save_as_external_data=True)
+    del model
+    options: dict[str, Any] = {
+        "per_channel": True,
+        "use_external_data_format": size > _ONE_FILE_BYTES,
+    }
+    if job.recipe == "dynamic":
+        # Seven bits, or sums of products saturate on a CPU without VNNI. Its integer
+        # convolution is slower than the float one.
+        kinds = ["MatMul", "Gemm"]
+        quantization.quantize_dynamic(source, file, kinds, reduce_range=True, **options)
+    else:
+        assert job.calibration
+        feeds = (
+            {port: inputs[int(port.removeprefix("input_"))] for port in ports}
+            for inputs in job.calibration.each()
+        )
+
+        class Reader:
+            def get_next(self) -> Any:
+                return next(feeds, None)
+
+        if job.recipe == "mixed":
+            options |= {"nodes_to_exclude": [*layers[:1], *layers[-1:]], "reduce_range": True}
+        unsigned = quantization.QuantType.QUInt8
+        quantization.quantize_static(source, file, Reader(), activation_type=unsigned, **options)
+    weights = onnx.load(file, load_external_data=False).graph.initializer
+    if not any(weight.data_type == onnx.TensorProto.INT8 for weight in weights):
+        raise Unsupported("ONNX Runtime's quantiser left no layer in int8")

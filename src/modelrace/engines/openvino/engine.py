@@ -1,0 +1,289 @@
+"""OpenVINO: IR in the precision that was asked for, compiled once for each host."""
+
+import contextlib
+import dataclasses
+import functools
+import hashlib
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from modelrace.digests import file_digest
+from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.engines.openvino import counters, decoder
+from modelrace.engines.openvino.convert import convert_to_ir, type_name, weight_dtype
+from modelrace.engines.openvino.predict import bound, decoders, runners, stateful_step
+from modelrace.errors import BadInput, Unsupported
+from modelrace.models.greedy import GreedyDecoder
+from modelrace.runner.children import Runtime
+from modelrace.runner.host import cpu_identity, cpu_precisions
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.exports import SUPPLIED, Exported
+from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, Running
+from modelrace.spec.settings import Knob, halvings
+from modelrace.spec.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    import torch
+
+    from modelrace.models.adapter import Adapter
+
+_IR = "model.xml"
+_WEIGHTS = "model.bin"
+_BLOB = "model.blob"
+
+
+class OpenVino(Engine):
+    position = 4
+    package = "openvino"
+    export_task = "convert-ov"
+    supplied_suffixes = (".xml",)
+    precisions = {  # noqa: RUF012
+        "cpu": ("fp32", "bf16", "fp16", "int8"),
+        "gpu": ("fp32", "fp16", "int8"),
+        "npu": ("fp16", "int8"),
+    }
+    stored_only = ("fp16",)
+    compiles = True
+    dynamic = True
+    concurrent = True
+    quantizes_export = True
+    quantize_imports = ("openvino", "nncf")
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        kind, precision = self.setting.device_type, self.setting.precision
+        if kind == "cpu" and precision in self.stored_only and precision not in cpu_precisions():
+            precision = "fp32"
+        if precision == "int8":  # for the layers that stay in float
+            precision = "fp16" if kind == "npu" else "fp32"
+        # Left alone, it computes in bf16 on recent x86 and in f16 on Arm and GPUs.
+        hint = precision.replace("fp", "f")
+        options: dict[str, Any] = {
+            "PERFORMANCE_HINT": self.knob("hint", self._hints[0]).upper(),
+            "INFERENCE_PRECISION_HINT": hint,
+        }
+        if streams := self.knob("streams", None):
+            options["NUM_STREAMS"] = str(streams)
+        if kind == "cpu":
+            # Otherwise it stops at the physical cores, and races with fewer threads than the rest.
+            options["ENABLE_HYPER_THREADING"] = self.knob("hyper_threading", True)
+        if not self.knob("pinning", True):
+            options["ENABLE_CPU_PINNING"] = False
+        if kind != "npu":
+            options["KV_CACHE_PRECISION"] = hint  # or it is kept in 8 bits
+        return options
+
+    def runtime(self, snapshot: Snapshot | None) -> Runtime:
+        return Runtime(("openvino",))
+
+    def knobs(self, snapshot: Snapshot, threads: int) -> Mapping[str, Sequence[Knob]]:
+        on_cpu = self.setting.device_type == "cpu"
+        knobs: dict[str, Sequence[Knob]] = {"pinning": (True, False)} if on_cpu else {}
+        if self.setting.concurrent:
+            return knobs | {"streams": ("auto", *halvings(threads if on_cpu else 4))}
+        knobs |= {"hyper_threading": (True, False)} if on_cpu else {}
+        return knobs | {"hint": self._hints}
+
+    def for_decoders(self) -> Engine:
+        return OpenVinoDecoder(self.setting)
+
+    def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
+        # Layer by layer, bias correction takes far too long on a transformer.
+        corrected = () if snapshot.has_attention else ("bias-corrected",)
+        return ("static", *corrected, "mixed", "weights")
+
+    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+        import openvino as ov
+
+        from modelrace.engines.openvino.quantize import quantized
+
+        assert job.exported
+        return self._save(quantized(ov.Core().read_model(job.exported / _IR), job), "", folder)
+
+    def export(
+        self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
+    ) -> Exported:
+        converted, method, frozen_at = convert_to_ir(model, example)
+        return dataclasses.replace(self._save(converted, method, folder), frozen_at=frozen_at)
+
+    def check_supplied(self, file: Path) -> list[Path]:
+        with contextlib.suppress(OSError), file.open("rb") as opened:
+            if b"<net " in opened.read(1024):
+                if not file.with_suffix(".bin").is_file():
+                    raise BadInput(f"{file.name} needs its weights, {file.stem}.bin, beside it.")
+                return [file, file.with_suffix(".bin")]
+        raise BadInput(f"{file.name} is not an OpenVINO IR.")
+
+    def import_supplied(self, file: Path, graph: Graph, folder: Path) -> tuple[Exported, bool]:
+        import openvino as ov
+
+        for source, name in zip(self.check_supplied(file), (_IR, _WEIGHTS), strict=True):
+            shutil.copyfile(source, folder / name)
+        model, specs = ov.Core().read_model(folder / _IR), graph.inputs
+        wanted = [port.get_partial_shape() for port in model.inputs]
+        given = [ov.PartialShape(list(specs[i].shape)) for i in _order(model.inputs, graph)]
+        if len(wanted) != len(given) or not all(map(ov.PartialShape.compatible, wanted, given)):
+            raise Unsupported(
+                f"it takes {' and '.join(map(str, wanted))}, and the race has "
+                f"{' and '.join(map(str, given))}; see --batch-size and --input-shape"
+            )
+        branches = any(node.get_type_name() in ("If", "Loop") for node in model.get_ops())
+        return Exported([_IR, _WEIGHTS], weight_dtype(model), SUPPLIED), branches
+
+    def compile_key(self, threads: int) -> dict[str, Any]:
+        import openvino as ov
+
+        return {
+            "build": ov.get_version(),
+            "device": [self._device, ov.Core().get_property(self._device, "FULL_DEVICE_NAME")],
+            "settings": self._settings(threads),
+        }
+
+    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
+        import openvino as ov
+
+        started = time.perf_counter()
+        core, settings = ov.Core(), self._settings(source.threads)
+        compiled = core.compile_model(source.artifact / _IR, self._device, settings)
+        loaded = self._loaded(core, compiled, source)
+        compile_ms = (time.perf_counter() - started) * 1e3
+        # Only ever from a compiled model: exporting an imported one gives a blob that won't import.
+        (folder / _BLOB).write_bytes(compiled.export_model().getbuffer())
+        return loaded, compile_ms
+
+    def load(self, source: Source) -> Running:
+        import openvino as ov
+
+        core, settings = ov.Core(), self._settings(source.threads)
+        if source.profiling:
+            settings["PERF_COUNT"] = True
+        if source.profiling or source.compiled is None:
+            compiled = core.compile_model(source.artifact / _IR, self._device, settings)
+            return self._loaded(core, compiled, source)
+        blob = ov.Tensor(np.memmap(source.compiled / _BLOB, np.uint8, "c"), shared_memory=True)
+        try:
+            return self._loaded(core, core.import_model(blob, self._device, settings), source, blob)
+        except TypeError:  # an older release imports only a copy
+            copy = (source.compiled / _BLOB).read_bytes()
+            return self._loaded(core, core.import_model(copy, self._device, settings), source)
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        """With the blob of the host that raced it, or else one compiled here."""
+        import openvino as ov
+
+        if source.compiled and (made := source.compiled_for):
+            shutil.copyfile(source.compiled / _BLOB, folder / _BLOB)
+        else:
+            self.compile(source, folder)
+            made = {"runtime": self.compile_key(source.threads), "cpu": cpu_identity()}
+        features = hashlib.sha256(made["cpu"]["features"].encode()).hexdigest()
+        ports = ov.Core().read_model(folder / _IR).inputs if source.supplied else []
+        settings = {
+            "device": self._device,
+            "config": self._settings(source.threads),
+            "order": _order(ports, source.graph),
+            "blob_made_for": [made["runtime"]["build"], made["runtime"]["device"][1], features],
+            "blob_checksum": file_digest(folder / _BLOB),
+        }
+        return Shipped(runners, settings, [self.package], optional_files=(_BLOB,))
+
+    def devices(self) -> list[str]:
+        import openvino as ov
+
+        return [device.lower() for device in ov.Core().available_devices]
+
+    @property
+    def _device(self) -> str:
+        return self.setting.device.upper().replace(":", ".")
+
+    @property
+    def _hints(self) -> tuple[str, ...]:
+        return ("throughput",) if self.setting.concurrent else ("latency", "throughput")
+
+    def _settings(self, threads: int) -> dict[str, Any]:
+        on_cpu = {"INFERENCE_NUM_THREADS": threads} if self.setting.device_type == "cpu" else {}
+        return {**self.options, **on_cpu}
+
+    def _save(self, model: Any, method: str, folder: Path) -> Exported:
+        import openvino as ov
+
+        # OpenVINO rounds weights to fp16 unless told not to.
+        ov.save_model(model, folder / _IR, compress_to_fp16=self.setting.precision == "fp16")
+        return Exported([_IR, _WEIGHTS], weight_dtype(ov.Core().read_model(folder / _IR)), method)
+
+    def _loaded(self, core: Any, compiled: Any, source: Source, blob: object = None) -> Running:
+        request, on_cpu = compiled.create_infer_request(), self.setting.device_type == "cpu"
+        # An imported model reads its weights from the mapped blob, and doesn't keep it alive.
+        request.mapped_blob = blob
+        devices = compiled.get_property("EXECUTION_DEVICES")
+        device = (devices if isinstance(devices, str) else ",".join(devices)).lower()
+        device = device if ":" in self.setting.device else device.removesuffix(".0")
+        labels = Labels(
+            device=device.replace(".", ":"),
+            threads=compiled.get_property("INFERENCE_NUM_THREADS") if on_cpu else source.threads,
+            compute_precision=type_name(compiled.get_property("INFERENCE_PRECISION_HINT")),
+        )
+        in_int8 = functools.partial(counters.integer_precision, compiled)
+        return dataclasses.replace(
+            self._bound(compiled, request, labels, source),
+            computes_in=in_int8 if self.setting.precision == "int8" else None,
+            profile=functools.partial(counters.profile, request, on_cpu, self._requests(source)),
+            peak_device_bytes=functools.partial(counters.device_bytes, core, self._device),
+        )
+
+    def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> Running:
+        order = _order(compiled.inputs if source.supplied else [], source.graph)
+
+        def bind(request: Any, inputs: Arrays) -> Callable[[], Any]:
+            return bound(request, [inputs[i] for i in order], share_outputs=True)
+
+        lanes = []
+        if self.setting.concurrent:
+            count = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+            lanes = [request, *(compiled.create_infer_request() for _ in range(count - 1))]
+        return Loaded(
+            labels,
+            bind=functools.partial(bind, request),
+            read=lambda outputs: [np.array(output) for output in outputs.to_tuple()],
+            lanes=[functools.partial(bind, lane) for lane in lanes],
+        )
+
+    def _requests(self, source: Source) -> int:
+        """How many inference requests one timed call makes."""
+        return 1
+
+
+class OpenVinoDecoder(OpenVino):
+    """A stateful IR, called once for each token. Only its weights are quantised."""
+
+    export_environment = decoder.EXPORTER
+
+    def export_graph(self, graph: Graph, module: "torch.nn.Module", folder: Path) -> Exported:
+        return self._save(decoder.convert(module), "optimum-intel", folder)
+
+    def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
+        return ("weights", "mixed")
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        return dataclasses.replace(super().ship(source, folder), runners=decoders)
+
+    def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> Running:
+        return LoadedDecoder(labels, GreedyDecoder(stateful_step(request)))
+
+    def _requests(self, source: Source) -> int:
+        return cast(DecoderGraph, source.graph).new_tokens
+
+
+def _order(ports: list[Any], graph: Graph) -> list[int]:
+    """Which of the model's inputs each port of a user's export takes: by name, else in order."""
+    names = graph.call.names
+    order = [i for port in ports for i, name in enumerate(names) if name in port.get_names()]
+    return order if sorted(order) == [*range(len(names))] else [*range(len(names))]
+
+
+ENGINE = OpenVino

@@ -1,0 +1,81 @@
+"""int8 on OpenVINO, through NNCF."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import nncf
+import numpy as np
+
+from modelrace.engines.base import Quantizing
+from modelrace.errors import Unsupported
+from modelrace.runner.protocol import report
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.graphs import DecoderGraph
+
+# The careful recipes run the model over these again for each layer.
+_FEW_SAMPLES = 64
+_RANKING_BATCHES = 8
+_MOST_REVERTS = 6
+_AIMED_ERROR = 0.02
+
+
+def quantized(model: Any, job: Quantizing) -> Any:
+    if job.recipe == "weights":
+        result = nncf.compress_weights(model)
+    elif isinstance(job.graph, DecoderGraph):
+        result = nncf.compress_weights(model, ignored_scope=_first_and_last(model))
+    else:
+        result = _calibrated(model, job)
+    constants = (node for node in result.get_ops() if node.get_type_name() == "Constant")
+    if not any(node.get_element_type().get_type_name() in ("i8", "u8") for node in constants):
+        raise Unsupported("NNCF left no layer in int8")
+    return result
+
+
+def _first_and_last(model: Any) -> Any:
+    """A decoder's embeddings and head."""
+    head = [node for node in model.get_ordered_ops() if node.get_type_name() == "MatMul"][-1]
+    return nncf.IgnoredScope(names=[head.get_friendly_name()], types=["Gather"], validate=False)
+
+
+def _calibrated(model: Any, job: Quantizing) -> Any:
+    calibration = job.calibration
+    assert calibration
+
+    def inputs(index: int) -> Arrays:
+        report(f"quantize: {job.recipe}", index, calibration.batches)
+        return calibration.inputs(index)
+
+    def closeness(compiled: Any, indices: Iterable[int]) -> tuple[float, list[float]]:
+        """1 less the relative error, which ranks layers far more finely than accuracy does."""
+        shares = []
+        for index in indices:
+            got, want = (
+                np.nan_to_num(np.concatenate([np.ravel(array) for array in arrays]).astype(float))
+                for arrays in (compiled(inputs(index)).to_tuple(), calibration.expected(index))
+            )
+            shares.append(float(1 - np.linalg.norm(got - want) / (np.linalg.norm(want) or 1)))
+        return float(np.mean(shares)), shares
+
+    every = nncf.Dataset(list(range(calibration.batches)), inputs)
+    count = min(calibration.batches, -(-_FEW_SAMPLES // job.snapshot.behaviour.batch_size))
+    few = nncf.Dataset(list(range(count)), inputs)
+    kind = nncf.ModelType.TRANSFORMER if job.snapshot.has_attention else None
+    common: dict[str, Any] = {"model_type": kind, "subset_size": calibration.batches}
+    if job.recipe == "static":
+        return nncf.quantize(model, every, **common)
+    common["preset"] = nncf.QuantizationPreset.MIXED
+    if job.recipe == "bias-corrected":
+        return nncf.quantize(model, every, fast_bias_correction=False, **common)
+    restoring = nncf.AdvancedAccuracyRestorerParameters(
+        max_num_iterations=_MOST_REVERTS, ranking_subset_size=_RANKING_BATCHES
+    )
+    return nncf.quantize_with_accuracy_control(
+        model,
+        every,
+        few,
+        closeness,
+        max_drop=_AIMED_ERROR,
+        advanced_accuracy_restorer_parameters=restoring,
+        **common,
+    )

@@ -1,0 +1,184 @@
+"""Running a torch module under inference mode, for the engines that are one."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from modelrace.engines.base import Shipped, Source
+from modelrace.engines.torch_based.predict import (
+    pickled_decoders,
+    pickled_runners,
+    to_channels_last,
+)
+from modelrace.models.adapter import adapt, as_tensors, main_dtype, named_outputs, output_arrays
+from modelrace.models.greedy import GreedyDecoder, Step
+from modelrace.models.kv_cache import growing_cache
+from modelrace.models.weights import distinct_state
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.calls import Call
+from modelrace.spec.graphs import DecoderGraph, Labels, Loaded, LoadedDecoder, Running
+from modelrace.spec.operators import Operator
+from modelrace.spec.settings import Setting
+
+HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+
+_for_the_life_of_the_process = contextlib.ExitStack()
+
+
+def placed(model: torch.nn.Module, setting: Setting) -> torch.nn.Module:
+    """The model on the setting's device, and in its precision if that is a 16-bit float."""
+    laid_out(model, setting)
+    if setting.is_plain:
+        return model
+    take_device(setting)
+    # Rounded to 16 bits, rotary frequencies put far tokens at the wrong positions.
+    rotary = [(m, m.inv_freq) for m in model.modules() if "inv_freq" in m._buffers]
+    model.to(setting.device, HALVES.get(setting.precision))
+    for module, frequencies in rotary:
+        module.inv_freq = frequencies.to(setting.device)
+    return model
+
+
+def laid_out(model: torch.nn.Module, setting: Setting) -> None:
+    if dict(setting.tuned).get("channels_last"):
+        to_channels_last(model)
+
+
+def shipped_settings(source: Source) -> dict[str, Any]:
+    half = HALVES.get(source.setting.precision)
+    dtype = half and str(half).removeprefix("torch.")
+    return {"device": source.setting.device, "threads": source.threads, "dtype": dtype}
+
+
+def ship_pickled(source: Source, folder: Path, compiling: dict[str, Any] | None = None) -> Shipped:
+    """The model with its code, since it has no export."""
+    from modelrace.usercode.pickling import pickle_with_code
+
+    graph, model = source.graph, source.graph.build()
+    decodes = isinstance(graph, DecoderGraph)
+    model = model if decodes else adapt(graph, model)[0]
+    placed(model, dataclasses.replace(source.setting, device="cpu"))
+    needed = pickle_with_code(model, folder / "model.pkl", with_tensors=True)
+    settings = shipped_settings(source) | {"compile": compiling}
+    return Shipped(pickled_decoders if decodes else pickled_runners, settings, ["torch", *needed])
+
+
+def take_device(setting: Setting) -> None:
+    if ":" in setting.device:
+        torch.get_device_module(setting.device_type).set_device(setting.device)
+    if setting.device_type == "cuda":
+        # Left alone, fp32 convolutions run in TF32, which has 10 bits of mantissa.
+        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cuda.matmul.allow_tf32 = False
+
+
+def moved(tensors: Sequence[torch.Tensor], setting: Setting) -> list[torch.Tensor]:
+    half = HALVES.get(setting.precision)
+    return [t.to(setting.device, half if t.is_floating_point() else None) for t in tensors]
+
+
+def labels_of(module: torch.nn.Module, source: Source) -> Labels:
+    """Read before the module is frozen or packed, which hides its weights."""
+    torch.set_num_threads(source.threads)
+    setting, weights = source.setting, list(module.parameters())
+    # A model with no weights computes where its inputs are put, and in their type.
+    samples = weights or moved([torch.zeros(1)], setting)
+    device = str(samples[0].device) if ":" in setting.device else samples[0].device.type
+    labels = Labels(device, torch.get_num_threads(), source.snapshot.compute_precision)
+    if source.supplied:
+        return dataclasses.replace(labels, compute_precision=None)
+    if setting.precision == "fp32":
+        return labels
+    state = distinct_state(module).values()
+    return dataclasses.replace(
+        labels,
+        compute_precision=main_dtype(samples),
+        weight_dtype=main_dtype(weights),
+        weight_bytes=sum(tensor.numel() * tensor.element_size() for tensor in state),
+    )
+
+
+def loaded(
+    module: Any, source: Source, labels: Labels, call: Call | None, step: Step | None = None
+) -> Running:
+    """Without a `call`, the module takes its inputs as one flat row.
+
+    A decoder runs with a cache that grows, unless it is given another `step`.
+    """
+    setting = source.setting
+    # Entered once: entering it in each call would add microseconds that aren't the model's.
+    _for_the_life_of_the_process.enter_context(torch.inference_mode())
+    _synchronise(setting)
+    ready: Running
+    if isinstance(source.graph, DecoderGraph):
+        ready = LoadedDecoder(labels, GreedyDecoder(step or growing_cache(module, setting.device)))
+    else:
+        ready = Loaded(labels, functools.partial(_bind, module, source, call), output_arrays)
+    return dataclasses.replace(
+        ready,
+        profile=functools.partial(_profile, setting.device_type),
+        peak_device_bytes=functools.partial(_peak_device_bytes, setting),
+    )
+
+
+def devices() -> list[str]:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    count = torch.accelerator.device_count() if accelerator else 0
+    return ["cpu", *(f"{accelerator}:{index}" for index in range(count))]
+
+
+def has_precision(setting: Setting) -> bool:
+    if setting.precision != "bf16" or setting.device_type not in ("cuda", "xpu"):
+        return True
+    take_device(setting)
+    return bool(
+        torch.get_device_module(setting.device_type).is_bf16_supported(including_emulation=False)
+    )
+
+
+def _bind(module: Any, source: Source, call: Call | None, inputs: Arrays) -> Callable[[], Any]:
+    setting, tensors = source.setting, as_tensors(inputs)
+    mutates = source.graph.mutates_inputs
+
+    def bound(given: Sequence[torch.Tensor]) -> Callable[[], Any]:
+        return call.bind(module, given) if call else functools.partial(module, *given)
+
+    def fresh() -> Sequence[torch.Tensor]:
+        return [tensor.clone() for tensor in tensors] if mutates else tensors
+
+    def round_trip() -> list[torch.Tensor]:
+        """From the host's memory and back to it, as the other runtimes are timed."""
+        result = bound(moved(fresh(), setting))()
+        outputs = [tensor.cpu() for _, tensor in named_outputs(result)]
+        _synchronise(setting)
+        return outputs
+
+    if setting.device_type != "cpu":
+        return round_trip
+    if setting.precision in HALVES:
+        return lambda: bound(moved(fresh(), setting))()
+    return (lambda: bound(fresh())()) if mutates else bound(tensors)
+
+
+def _synchronise(setting: Setting) -> None:
+    if setting.device_type != "cpu":
+        torch.get_device_module(setting.device_type).synchronize()
+
+
+def _peak_device_bytes(setting: Setting) -> int | None:
+    if setting.device_type == "cpu":
+        return None
+    if setting.device_type == "mps":
+        return torch.mps.driver_allocated_memory()  # it keeps no peak, and frees nothing unasked
+    return int(torch.get_device_module(setting.device_type).max_memory_allocated())
+
+
+def _profile(kind: str, call: Callable[[], object], trace: Path) -> list[Operator]:
+    from modelrace.engines.torch_based.profiler import profile
+
+    return profile(kind, call, trace)

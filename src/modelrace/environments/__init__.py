@@ -1,0 +1,1 @@
+"""Python environments: the current one, side environments, and a model's own requirements."""

@@ -1,0 +1,136 @@
+"""Choosing calibration samples, and writing them with eager's answers."""
+
+import contextlib
+import dataclasses
+import hashlib
+import math
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from modelrace.datasets.labels import key_of_label
+from modelrace.datasets.samples import Dataset, Sample
+from modelrace.datasets.survey import update_digest
+from modelrace.digests import key_of
+from modelrace.errors import BadInput
+from modelrace.kinds import registry as kinds
+from modelrace.kinds.loading import restore
+from modelrace.kinds.plans import ScoringPlan
+from modelrace.models.adapter import as_tensors, output_arrays
+from modelrace.runner.protocol import report
+from modelrace.spec.arrays import Arrays, write_probe
+from modelrace.spec.cases import Data
+from modelrace.spec.snapshot import CODE_FILE, EXAMPLE, Snapshot
+from modelrace.usercode.importing import UserCode
+
+_SAMPLES = 300
+_MOST_BYTES = 256 << 20
+
+
+class Calibrator:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, behaviour = snapshot, snapshot.behaviour
+        self._kind = kinds.get(snapshot.kind)
+        self._samples: list[Sample] = []
+        if not (scored := snapshot.case.data):
+            real = behaviour.probes[behaviour.typical[0]].startswith("real")
+            self._source = "the example inputs" if real else "generated inputs"
+            return
+        self._code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
+        batch_bytes = 4 * sum(math.prod(s.shape) for s in (*behaviour.inputs, *behaviour.outputs))
+        most = min(_SAMPLES, max(1, _MOST_BYTES // max(1, batch_bytes)) * behaviour.batch_size)
+        dataset = self._dataset(scored)
+        self._samples = _drawn(dataset, most)
+        if not self._samples:
+            raise BadInput(f"{dataset.name} holds no samples to calibrate on.")
+        seen = {
+            _digest(each.value) for each in self._kind.open_dataset(scored, self._code).samples()
+        }
+        shared = sum(_digest(sample.value) in seen for sample in self._samples)
+        count = len(self._samples)
+        overlap = f"{'all' if shared == count else shared} of them also scored"
+        self._source = (
+            f"{count} samples of {dataset.name}, {overlap if shared else 'none of them scored'}"
+        )
+
+    def key(self) -> str:
+        return key_of([self._source, *(_digest((s.value, s.label)) for s in self._samples)])
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        """Gives the fields of a Calibration."""
+        snapshot, behaviour = self._snapshot, self._snapshot.behaviour
+        facts = {"source": self._source, "real": bool(self._samples)}
+        if not self._samples:
+            # Not the export example, which is of another size when axes are open.
+            probes = [*behaviour.typical, *(() if behaviour.axes else (EXAMPLE,))]
+            for index, probe in enumerate(probes):
+                write_probe(folder, index, snapshot.inputs(probe), snapshot.expected(probe))
+            counts = {"batches": len(probes), "samples": len(probes) * behaviour.batch_size}
+            return facts | counts | {"decides": None, "labels": None}
+        plan, model = ScoringPlan.read(snapshot.folder), restore(snapshot)
+        preprocessor = self._kind.preprocessor(
+            plan.preprocessing, snapshot.folder, snapshot.case, self._code
+        )
+        batches = preprocessor.batches(self._samples, behaviour.batch_size)
+        count = math.ceil(len(self._samples) / behaviour.batch_size)
+        for index, (samples, arguments) in enumerate(batches):
+            report("calibrate: eager's answers", index, count)
+            inputs = self._fitting(arguments.arrays(), samples[0])
+            with torch.no_grad():
+                outputs = output_arrays(behaviour.call.run(model, as_tensors(inputs)))
+            write_probe(folder, index, inputs, outputs)
+        metric = self._kind.metrics.get(plan.metric or "")
+        picks_class = metric and metric.picks_class
+        return facts | {
+            "batches": count,
+            "samples": len(self._samples),
+            "decides": plan.output if picks_class else None,
+            "labels": self._classes(plan) if picks_class else None,
+        }
+
+    def _dataset(self, scored: Data) -> Dataset:
+        case = self._snapshot.case
+        if given := case.calibration or (case.recipe and case.recipe.data):
+            return self._kind.open_dataset(given, self._code)
+        with contextlib.suppress(BadInput):  # it has splits, and none is for training
+            return self._kind.open_dataset(dataclasses.replace(scored, training=True), self._code)
+        return self._kind.open_dataset(scored, self._code)
+
+    def _fitting(self, arrays: dict[Any, np.ndarray], sample: Sample) -> Arrays:
+        behaviour = self._snapshot.behaviour
+        inputs = [arrays[place] for place in behaviour.call.places if place in arrays]
+        if [(a.shape, a.dtype.kind == "f") for a in inputs] != [
+            (spec.shape, spec.dtype == "fp32") for spec in behaviour.inputs
+        ]:
+            raise BadInput(f"Can't calibrate on {sample.where}: it is unlike the scored samples.")
+        return inputs
+
+    def _classes(self, plan: ScoringPlan) -> list[int] | None:
+        """None unless every label is one that the scored data has too."""
+        keys = [key_of_label(sample.label) or "" for sample in self._samples]
+        known = plan.classes
+        return [known[key] for key in keys] if known and set(keys) <= set(known) else None
+
+
+def _drawn(dataset: Dataset, count: int) -> list[Sample]:
+    """A seeded draw from all of it, since data is often sorted by class."""
+    generator = random.Random(0)
+    kept: list[Sample] = []
+    for index, sample in enumerate(dataset.samples()):
+        report(f"calibrate: reading {dataset.name}", index, None)
+        if index < count:
+            kept.append(sample)
+        elif (place := generator.randrange(index + 1)) < count:
+            kept[place] = sample
+    generator.shuffle(kept)
+    return kept
+
+
+def _digest(value: object) -> str:
+    digest = hashlib.sha256()
+    update_digest(digest, value)
+    report("calibrate: comparing with the scored samples", 0, None)
+    return digest.hexdigest()

@@ -1,0 +1,113 @@
+"""A contestant inside its own process: loaded, checked, warmed and timed on request."""
+
+import dataclasses
+import gc
+import time
+from pathlib import Path
+
+from modelrace.engines.refusals import refusal_is_unsupported
+from modelrace.jobs.graphs import session_of_graphs, sources
+from modelrace.runner.burst import Burst
+from modelrace.runner.linux import peak_rss_bytes
+from modelrace.runner.timing import time_calls, warm_up
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.exports import LoadSpec
+from modelrace.spec.graphs import Labels
+from modelrace.spec.measurements import Peaks, Started, Timed, Verified
+from modelrace.spec.operators import Operator
+from modelrace.spec.settings import is_device
+from modelrace.spec.snapshot import TIMED
+
+_LEAD_IN_S = 0.002
+# A call this long refills the caches within a sliver of its own time.
+_NO_LEAD_IN_MS = 100.0
+
+
+class Contestant:
+    def __init__(self, spec: LoadSpec, tolerance: float) -> None:
+        self._device, self._tolerance = spec.setting.device, tolerance
+        inputs, to_load = spec.snapshot.inputs(TIMED), sources(spec)
+        with refusal_is_unsupported("load"):
+            started = time.perf_counter()
+            graphs = {source.graph.name: engine.load(source) for engine, source in to_load}
+            self._load_ms = (time.perf_counter() - started) * 1e3
+        self._graphs, self._session = list(graphs.values()), session_of_graphs(spec, graphs)
+        with refusal_is_unsupported("run"):
+            self._call = self._session.bind(inputs)
+            (self._first_call_ms,) = time_calls(self._call)
+            self._warm_ms = self._first_call_ms
+            self._lanes = self._session.lanes(inputs)
+            if self._lanes:
+                self._call = Burst(self._lanes)
+                (self._warm_ms,) = time_calls(self._call)
+        self._cpu_s = 0.0
+
+    def verify(self) -> Verified:
+        calls = self._session.calls_before_proof
+        self._warm_ms = min(time_calls(self._call, calls), default=self._warm_ms)
+        proof, peak = self._session.prove(self._tolerance), peak_rss_bytes()
+        return Verified(
+            proof.parity,
+            proof.inputs,
+            self._labels(),
+            peak,
+            self._warm_ms,
+            proof.tokens,
+            proof.timed_diff,
+            self._load_ms,
+        )
+
+    def answer(self, batches: list[Arrays]) -> list[Arrays]:
+        return [self._session.answer(inputs) for inputs in batches]
+
+    def start(self, warmup_calls: int | None, pilot_ms: float | None) -> Started:
+        samples = warm_up(self._call, warmup_calls, pilot_ms)
+        self._warm_ms = min([self._warm_ms, *samples])
+        self._check("after warm-up")
+        gc.freeze()  # or a full collection would walk the runtime's own objects, mid-call
+        self._cpu_s = time.process_time()
+        requests = len(self._lanes) or 1
+        return Started(self._load_ms, self._first_call_ms, len(samples), self._warm_ms, requests)
+
+    def take_turn(self, calls: int, seconds: float) -> Timed:
+        call, overlapped_ms = self._call, None
+        if self._warm_ms < _NO_LEAD_IN_MS:
+            # The others have had the caches and the cores since our last turn.
+            time_calls(call, 1, _LEAD_IN_S)
+        if isinstance(call, Burst):
+            call.request_ms.clear()
+        samples = time_calls(call, calls, seconds)
+        if isinstance(call, Burst):
+            samples, overlapped_ms = call.request_ms, sum(samples)
+        firsts = self._session.first_token_ms(len(samples))
+        before, self._cpu_s = self._cpu_s, time.process_time()
+        return Timed(tuple(samples), tuple(firsts), overlapped_ms, self._cpu_s - before)
+
+    def finish(self) -> Peaks:
+        """Check the answer once more, and give the peak memory."""
+        on_device = self._graphs[0].peak_device_bytes  # it counts the whole process
+        peaks = Peaks(peak_rss_bytes(), on_device() if on_device else None)
+        self._check("after timing")
+        return peaks
+
+    def profile(self, trace: Path) -> list[Operator] | None:
+        """None for several graphs, since a runtime's profiler may see only one of them."""
+        graph, *others = self._graphs
+        if graph.profile is None or others or self._lanes:
+            return None
+        warm_up(self._call, None)
+        return graph.profile(self._call, trace)
+
+    def _labels(self) -> Labels:
+        """The first graph's, unless another has fallen back to some other device."""
+        strays = (each for each in self._graphs if not is_device(self._device, each.labels.device))
+        graph = next(strays, self._graphs[0])
+        labels = graph.labels
+        if graph.computes_in and (precision := graph.computes_in()):
+            labels = dataclasses.replace(labels, compute_precision=precision)
+        sizes = [each.labels.weight_bytes or 0 for each in self._graphs]
+        return dataclasses.replace(labels, weight_bytes=sum(sizes) or None)
+
+    def _check(self, when: str) -> None:
+        for result in self._call.answers() if isinstance(self._call, Burst) else [self._call()]:
+            self._session.check_timed(result, self._tolerance, f" {when}").require()

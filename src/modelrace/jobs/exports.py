@@ -1,0 +1,75 @@
+"""Jobs that make an artifact: by exporting, by quantising, or from the user's own export."""
+
+import contextlib
+import dataclasses
+import traceback
+from pathlib import Path
+
+from modelrace.datasets.calibration import Calibration
+from modelrace.engines import registry
+from modelrace.engines.base import Quantizing
+from modelrace.engines.refusals import refusal_is_unsupported
+from modelrace.errors import Unsupported
+from modelrace.jobs.graphs import engines_by_graph, load_session
+from modelrace.kinds import registry as kinds
+from modelrace.spec.exports import Exported, LoadSpec
+from modelrace.spec.scores import Trial
+from modelrace.spec.settings import Setting
+from modelrace.spec.snapshot import Snapshot
+
+
+def export_graph(setting: Setting, snapshot: Snapshot, name: str, folder: Path) -> Exported:
+    graph = kinds.graphs_of(snapshot)[name]
+    engine, own = registry.get(setting).for_graph(graph), graph.folder_in(folder)
+    own.mkdir(exist_ok=True)
+    # An exporter's own environment may have an older library, which can't build this model.
+    with (
+        refusal_is_unsupported("export") if engine.export_environment else contextlib.nullcontext()
+    ):
+        module = graph.build()
+    with refusal_is_unsupported("export"):
+        return engine.export_graph(graph, module, own).inside(own.relative_to(folder))
+
+
+def quantize_graphs(
+    setting: Setting,
+    snapshot: Snapshot,
+    recipe: str,
+    exported: Path | None,
+    calibration: Calibration | None,
+    folder: Path,
+) -> Exported:
+    """`exported` is the fp32 artifact, for an engine that starts from it."""
+    pairs, parts = engines_by_graph(setting, snapshot), []
+    samples = None if pairs[1:] else calibration  # they are the whole model's inputs
+    for engine, graph in pairs:
+        (own := graph.folder_in(folder)).mkdir(exist_ok=True)
+        job = Quantizing(recipe, snapshot, graph, exported and graph.folder_in(exported), samples)
+        with refusal_is_unsupported("quantise"):
+            parts.append(engine.quantize(job, own).inside(own.relative_to(folder)))
+    return dataclasses.replace(Exported.joined(parts), recipe=recipe)
+
+
+def try_quantized(spec: LoadSpec, calibration: Calibration | None, tolerance: float) -> Trial:
+    with refusal_is_unsupported("run"):
+        return load_session(spec).trial(calibration, tolerance)
+
+
+def import_supplied(setting: Setting, snapshot: Snapshot, folder: Path, file: Path) -> Exported:
+    """Copy in a user's export. One with no branch in it froze any that the model has."""
+    from modelrace.models.adapter import adapt
+    from modelrace.models.tracing import trace
+
+    (engine, graph), *others = engines_by_graph(setting, snapshot)
+    if others:
+        raise Unsupported("this model has several graphs, and a file holds one")
+    with refusal_is_unsupported("read it"):
+        exported, may_branch = engine.import_supplied(file, graph, folder)
+    if may_branch:
+        return exported
+    model, example = adapt(graph, graph.build())
+    try:
+        return dataclasses.replace(exported, frozen_at=trace(model, example)[1])
+    except Exception:
+        traceback.print_exc()
+        return exported

@@ -1,0 +1,43 @@
+"""Where engines meet kinds: each of a model's graphs goes to its engine, and back to its kind."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from modelrace.engines import registry
+from modelrace.engines.base import Engine, Source
+from modelrace.kinds import registry as kinds
+from modelrace.kinds.session import Session
+from modelrace.spec.exports import LoadSpec
+from modelrace.spec.graphs import Graph, Running
+from modelrace.spec.settings import LOW_BIT, Setting
+from modelrace.spec.snapshot import Snapshot
+
+
+def engines_by_graph(setting: Setting, snapshot: Snapshot) -> list[tuple[Engine, Graph]]:
+    """Raises Unsupported if the engine can't run one of them."""
+    engine = registry.get(setting)
+    return [(engine.for_graph(graph), graph) for graph in kinds.graphs_of(snapshot).values()]
+
+
+def sources(spec: LoadSpec) -> list[tuple[Engine, Source]]:
+    found = []
+    for engine, graph in engines_by_graph(spec.setting, spec.snapshot):
+        artifact = graph.folder_in(spec.artifact) if engine.export_task else spec.artifact
+        folders: dict[str, Any] = {
+            "artifact": artifact,
+            "compiled": spec.compiled and graph.folder_in(spec.compiled),
+        }
+        found.append((engine, Source(**(vars(spec) | folders), graph=graph)))
+    return found
+
+
+def session_of_graphs(spec: LoadSpec, graphs: Mapping[str, Running]) -> Session:
+    kind = kinds.get(spec.snapshot.kind)
+    compare = functools.partial(kind.compare, spec.snapshot)
+    return kind.session(spec.snapshot, graphs, compare, spec.setting.precision in LOW_BIT)
+
+
+def load_session(spec: LoadSpec) -> Session:
+    loaded = {source.graph.name: engine.load(source) for engine, source in sources(spec)}
+    return session_of_graphs(spec, loaded)

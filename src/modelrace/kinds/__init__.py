@@ -1,0 +1,1 @@
+"""Task kinds, one folder each. docs/extending.md says what a kind answers."""

@@ -1,0 +1,233 @@
+"""The interface of a task kind. The defaults suit a model with one graph, given arrays.
+
+The coordinator reads a kind's declarations, and a contestant's memory includes what its kind
+imports. So a kind.py imports torch, Pillow and the like only inside methods.
+"""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from modelrace.errors import BadInput
+from modelrace.kinds.metrics import Metric
+from modelrace.kinds.plans import ScoringPlan, ShippingPlan
+from modelrace.kinds.session import Session
+from modelrace.parity.tensors import compare
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.cases import Case, Data
+from modelrace.spec.graphs import MAIN, Graph
+from modelrace.spec.parity import Parity
+from modelrace.spec.shipping import Definition, ShippedKind
+from modelrace.spec.snapshot import CODE_FILE, TIMED, Behaviour, Snapshot
+from modelrace.store.result_row import ResultRow
+
+if TYPE_CHECKING:
+    from modelrace.datasets.samples import Dataset
+    from modelrace.datasets.survey import Survey
+    from modelrace.kinds.preprocessor import Preprocessor
+    from modelrace.kinds.resolve import Observed, Resolved
+    from modelrace.models.examples import Examples
+    from modelrace.models.sources.built import Built
+    from modelrace.usercode.importing import UserCode
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    heading: str
+    is_accuracy: bool = False
+    """Whether its value is the fraction that is right."""
+    picks_class: bool = False
+    """Whether it reads the main output as a score for each class."""
+
+
+class Kind:
+    task: ClassVar[str]
+    """Its name for --task, and in results."""
+    hub_class: ClassVar[str] = "AutoModel"
+    """The transformers class that loads an hf: target for this task."""
+    architectures: ClassVar[tuple[str, ...]] = ()
+    """Endings of the architecture names on the Hub that mean this task. The longest match wins."""
+    hub_only: ClassVar[bool] = False
+    """Whether its --task is refused for any target but hf:."""
+    generality: ClassVar[int] = 0
+    """Of the kinds that claim a model, the least general gets it."""
+    training_task: ClassVar[str | None] = None
+    """The task that an hf: target is loaded for, to be trained on this kind's data."""
+    metrics: ClassVar[Mapping[str, MetricInfo]] = {}
+    """By their names for --metric. The first is the default."""
+    rates: ClassVar[Mapping[str, str]] = {}
+    """Result columns that its tables show, by heading."""
+    calibrates: ClassVar[bool] = True
+    """Whether int8 needs calibration samples."""
+    session: ClassVar[type[Session]] = Session
+    """Runs the loaded graphs: the timed unit, and its verification."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    # Which models are of this kind?
+
+    def is_requested(self, case: Case) -> bool:
+        """Whether the command's flags ask for this kind, whatever the model."""
+        return case.task == self.task
+
+    def check_request(self, case: Case) -> None:
+        """Refuse flags that don't go with it."""
+        if self.hub_only and case.target.source != "hf":
+            raise BadInput(f"--task goes with hf: targets, not with {case.name}.")
+
+    def task_for(self, case: Case) -> str:
+        """The task of a model that has its architecture, where no --task is given."""
+        return self.task
+
+    def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None:
+        """Change a model as it comes from the Hub, before its snapshot is taken."""
+
+    def claims(self, task: str | None, modality: str | None, built: "Built") -> bool:
+        """`modality` is image, text or arrays, or None for a model that is given only shapes."""
+        return task == self.task
+
+    # Which graphs are exported?
+
+    def graphs(self, snapshot: Snapshot) -> list[Graph]:
+        behaviour = snapshot.behaviour
+        return [
+            Graph(
+                name=MAIN,
+                build=functools.partial(self.restore, snapshot),
+                call=behaviour.call,
+                inputs=behaviour.inputs,
+                probe=snapshot.inputs,
+                axes=behaviour.axes,
+                mutates_inputs=behaviour.mutates_inputs,
+            )
+        ]
+
+    def restore(self, snapshot: Snapshot) -> Any:
+        """The whole model, as a torch module."""
+        from modelrace.kinds.loading import restore
+
+        return restore(snapshot)
+
+    # How does a raw item become inputs?
+
+    def plan_preprocessing(
+        self,
+        case: Case,
+        built: "Built",
+        modality: str | None,
+        survey: "Survey | None",
+        folder: Path,
+    ) -> dict[str, Any]:
+        """JSON settings for `preprocessor`. A tokenizer or the like is saved in `folder`."""
+        return {}
+
+    def preprocessor(
+        self, settings: Mapping[str, Any], folder: Path, case: Case, code: "UserCode"
+    ) -> "Preprocessor":
+        from modelrace.kinds.preprocessor import Preprocessor
+        from modelrace.kinds.user_function import UserFunction
+
+        if settings.get("function"):
+            return UserFunction(settings, Preprocessor.items, code)
+        return Preprocessor(settings)
+
+    # What is eager run on, and do two answers agree?
+
+    def examples(
+        self,
+        case: Case,
+        built: "Built",
+        code: "UserCode",
+        survey: "Survey | None",
+        preprocessor: "Preprocessor",
+    ) -> "Examples | None":
+        from modelrace.kinds.examples import find_examples
+
+        return find_examples(case, built, code, survey, preprocessor)
+
+    def observe(self, resolved: "Resolved", folder: Path) -> "Observed":
+        """Run eager on the inputs that contestants will be checked on."""
+        from modelrace.kinds.resolve import Observed
+        from modelrace.models.probes import run_probes
+
+        assert resolved.examples
+        probes, behaviour = run_probes(resolved.built.model, resolved.case, resolved.examples)
+        return Observed(probes, behaviour, behaviour.call)
+
+    def compare(
+        self,
+        snapshot: Snapshot,
+        expected: Arrays,
+        outputs: Arrays,
+        tolerance: float,
+        where: str,
+        exact_integers: bool = True,
+    ) -> Parity:
+        scales = snapshot.behaviour.output_scales
+        return compare(expected, outputs, tolerance, scales, where, exact_integers)
+
+    # What are its data and its metrics?
+
+    def open_dataset(self, data: Data, code: "UserCode") -> "Dataset":
+        from modelrace.datasets.readers import open_dataset
+
+        return open_dataset(data, code)
+
+    def plan_scoring(
+        self, resolved: "Resolved", survey: "Survey", behaviour: Behaviour
+    ) -> ScoringPlan:
+        metric = resolved.case.metric or next(iter(self.metrics), None)
+        return ScoringPlan(
+            resolved.preprocessor.settings,
+            metric if survey.labelled else None,
+            survey.labelled,
+            behaviour.main_output,
+        )
+
+    def metric(self, name: str, output: int) -> Metric:
+        """A new accumulator for one of `metrics`, which scores the output at this index."""
+        raise NotImplementedError
+
+    # How do outputs become an answer?
+
+    def plan_shipping(
+        self, resolved: "Resolved", behaviour: Behaviour, folder: Path
+    ) -> ShippingPlan:
+        return ShippingPlan(resolved.preprocessor.settings, behaviour.main_output)
+
+    def predictor(self) -> type[Any]:
+        """The subclass of `kinds.predict.Model` whose source goes into predict.py."""
+        from modelrace.kinds.predict import Model
+
+        return Model
+
+    def ship(self, snapshot: Snapshot, folder: Path, fixed_cache: bool) -> ShippedKind:
+        """Add the files that preprocessing needs to a shipped folder."""
+        from modelrace.usercode.importing import UserCode
+
+        plan, case = ShippingPlan.read(snapshot.folder), snapshot.case
+        code = UserCode(case, snapshot.folder / CODE_FILE)
+        preprocessor = self.preprocessor(plan.preprocessing, snapshot.folder, case, code)
+        return ShippedKind(
+            Definition.of(self.predictor()),
+            preprocessor.items.name,
+            preprocessor.ship(snapshot, folder),
+            snapshot.inputs(TIMED),
+            snapshot.expected(TIMED),
+            {"main_output": plan.output, "labels": plan.labels},
+        )
+
+    def add_columns(self, row: ResultRow, snapshot: Snapshot) -> ResultRow:
+        """The row with what only this kind knows of the model."""
+        return row
+
+    def eager_text(self, snapshot: Snapshot, tokens: list[int]) -> str | None:
+        """For a kind that generates: the text of these tokens, if they are the ones eager made."""
+        return None
+
+    def decode_text(self, snapshot: Snapshot, tokens: list[int]) -> str:
+        """The text of any other tokens. This runs in a child."""
+        raise NotImplementedError

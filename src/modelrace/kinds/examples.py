@@ -1,0 +1,48 @@
+"""Choosing a model's example inputs: the user's, the data's, or made-up ones."""
+
+import dataclasses
+import itertools
+
+from modelrace.datasets.survey import Survey
+from modelrace.errors import BadInput
+from modelrace.kinds.preprocessor import Preprocessor
+from modelrace.models import examples
+from modelrace.models.sources.built import Built
+from modelrace.spec.cases import Case, InputShape
+from modelrace.usercode.importing import UserCode
+
+
+def find_examples(
+    case: Case,
+    built: Built,
+    code: UserCode,
+    survey: Survey | None,
+    preprocessor: Preprocessor,
+) -> examples.Examples:
+    model = built.model
+    batch = case.batch_size or (case.input_shapes[0].sizes[0] if case.input_shapes else 1)
+    if case.inputs:
+        return examples.from_batches(
+            model, examples.read_inputs(case.inputs, code, case.batch_size)
+        )
+    if survey:
+        batches = preprocessor.batches(survey.dataset.samples(), batch)
+        first = [inputs for _, inputs in itertools.islice(batches, examples.REAL_BATCHES)]
+        found = examples.from_batches(model, first, preprocessor.random_texts)
+        stated = sorted(shape.sizes[1:] for shape in case.input_shapes)
+        actual = sorted(array.shape[1:] for array in found.real[0])
+        if stated and stated != actual and not preprocessor.sequence_length:
+            raise BadInput(
+                f"Samples of {survey.dataset.name} have the shape {', '.join(map(str, actual))}, "
+                "which --input-shape contradicts. Leave it out."
+            )
+        return found
+    if made_up := preprocessor.made_up_batch(batch):
+        found = examples.from_batches(model, [made_up], preprocessor.random_texts)
+        return dataclasses.replace(found, real=())
+    shapes = case.input_shapes or ((InputShape(built.input_shape),) if built.input_shape else ())
+    if not shapes:
+        raise BadInput(
+            f"{case.name} needs an example of its input. Give --input-shape or --inputs."
+        )
+    return examples.from_shapes(model, shapes, case.batch_size)

@@ -1,0 +1,1 @@
+"""Image classification, and any other model that is given images."""

@@ -1,0 +1,63 @@
+"""From an image to pixels, for scoring and for predict.py, which gets a copy."""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from modelrace.kinds.predict import Manifest, Prepare
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.images import PILLOW_MODES
+
+
+def pixels_of(image: Image.Image, steps: Any) -> np.ndarray:
+    """`steps` has the fields of an ImageSteps."""
+    image = in_mode(image, PILLOW_MODES[steps.channels])
+    mean, std = np.array(steps.mean, np.float32), np.array(steps.std, np.float32)
+    grey = np.broadcast_to(np.rint(mean * 255), steps.channels).astype(int)
+    fill = tuple(grey) if steps.fit == "inside" else 0
+    image = resized_and_cropped(image, steps, Image.Resampling[steps.interpolation.upper()], fill)
+    pixels = np.asarray(image, np.float32).reshape(*steps.size, -1) / np.float32(255)
+    return np.ascontiguousarray(((pixels - mean) / std).transpose(2, 0, 1))
+
+
+def resized_and_cropped(
+    image: Image.Image, steps: Any, method: Image.Resampling, fill: Any
+) -> Image.Image:
+    """The rounding is that of torchvision and timm, so that every pixel is the same."""
+    height, width = steps.resize
+    if steps.fit == "cover" and height == width:
+        short = min(image.size)
+        height, width = (int(height * side / short) for side in (image.height, image.width))
+    elif steps.fit != "stretch":
+        ratios = (image.height / height, image.width / width)
+        ratio = min(ratios) if steps.fit == "cover" else max(ratios)
+        height, width = (max(1, round(side / ratio)) for side in (image.height, image.width))
+    top, left = (
+        -round((have - want) / 2) if have > want else (want - have) // 2
+        for have, want in zip((height, width), steps.size, strict=True)
+    )
+    canvas = Image.new(image.mode, steps.size[::-1], fill)
+    canvas.paste(image.resize((width, height), method), (left, top))
+    return canvas
+
+
+def in_mode(image: Image.Image, mode: str) -> Image.Image:
+    if image.mode.startswith("I;16"):  # convert would turn everything above 255 white
+        image = Image.fromarray(np.rint(np.asarray(image) / 257).astype(np.uint8))
+    return image.convert(mode)
+
+
+def opened(image: Any) -> Image.Image:
+    return image if isinstance(image, Image.Image) else ImageOps.exif_transpose(Image.open(image))
+
+
+def from_images(manifest: Manifest) -> Prepare:
+    steps = SimpleNamespace(**manifest["preprocessing"])
+
+    def prepare(images: Sequence[Any]) -> Arrays:
+        return [np.stack([pixels_of(opened(image), steps) for image in images])]
+
+    return prepare

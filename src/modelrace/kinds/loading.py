@@ -1,0 +1,83 @@
+"""Building a model for its task: from its source and checkpoint, or from its snapshot."""
+
+import dataclasses
+from typing import Any
+
+from torch import nn
+
+from modelrace.errors import BadInput
+from modelrace.kinds import registry as kinds
+from modelrace.models.checkpoints.matching import load_into
+from modelrace.models.checkpoints.reading import read_checkpoint
+from modelrace.models.sources import factory
+from modelrace.models.sources.built import Built
+from modelrace.models.weights import load_weights
+from modelrace.spec.cases import Case
+from modelrace.spec.images import ImageSteps
+from modelrace.spec.snapshot import CODE_FILE, Snapshot
+from modelrace.usercode.importing import UserCode
+
+
+def check_target(case: Case, code: UserCode) -> None:
+    """Refuse a model that doesn't exist, without building or downloading it."""
+    factory.check(case, code, kinds.for_hub_model)
+
+
+def restore(snapshot: Snapshot) -> nn.Module:
+    """Build the model afresh from the snapshot's code, and give it the snapshot's weights."""
+    code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
+    model = factory.build(snapshot.case, code, kinds.for_hub_model, snapshot.folder).model
+    load_weights(model, snapshot)
+    return model
+
+
+def load_model(case: Case, code: UserCode, seed: int = 0) -> tuple[Case, Built]:
+    if case.weights is None:
+        return case, factory.build(case, code, kinds.for_hub_model, seed=seed)
+    check_target(case, code)  # a pickled model needs its file's folder to import from
+    checkpoint = read_checkpoint(case.weights, case.trust.allow_pickle)
+    settings = checkpoint.settings
+    if settings:
+        case = _as_trained(case, settings)
+    built = factory.build(case, code, kinds.for_hub_model, seed=seed)
+    saved_as = load_into(built.model, checkpoint, case.weights_key)
+    built = dataclasses.replace(
+        built,
+        weights="trained" if settings else "checkpoint",
+        cast_from=None if saved_as == "fp32" else saved_as,
+        training_id=settings.get("training_id"),
+        trained_on=settings.get("trained_on"),
+    )
+    if names := settings.get("classes"):
+        built = dataclasses.replace(built, class_names=lambda: [[name] for name in names])
+    if settings.get("image"):
+        steps = ImageSteps.from_json(settings["image"])
+        shape = (1, steps.channels, *steps.size)
+        built = dataclasses.replace(built, image_steps=steps, input_shape=shape)
+    return case, built
+
+
+def _as_trained(case: Case, settings: dict[str, Any]) -> Case:
+    """Fill in what modelrace's own weights say about the model and its text."""
+    if settings["function"] and case.data and not case.preprocess:
+        raise BadInput(
+            f"These weights were trained on samples preprocessed by {settings['function']}. "
+            "Give it again, with --set preprocess=file.py:CALLABLE."
+        )
+    if settings["tokens"] and not (
+        case.inputs or case.input_shapes or "function" in case.preprocess
+    ):
+        tokenizer = {"tokenizer": settings["tokenizer"]} if settings["tokenizer"] else {}
+        case = dataclasses.replace(
+            case,
+            preprocess={**tokenizer, **case.preprocess},
+            sequence_length=case.sequence_length or settings["tokens"],
+        )
+    if settings["model"] != case.target.short_name:
+        return case
+    return dataclasses.replace(
+        case,
+        args={**settings["args"], **case.args},
+        random_weights=settings["random_weights"] and not case.target.file,
+        task=case.task or settings["task"],
+    )

@@ -1,0 +1,135 @@
+"""What every predict.py has: the model, its self-check and the command line. It gets a copy."""
+
+import json
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modelrace.digests import file_digest
+from modelrace.spec.arrays import Arrays
+from modelrace.spec.graphs import MAIN
+
+FOLDER = Path(__file__).resolve().parent
+Manifest = dict[str, Any]
+Prepare = Callable[[Sequence[Any]], Arrays]
+Runners = Callable[[Path, dict[str, Any]], Iterator[Any]]
+
+
+def saved(name: str, prefix: str) -> Arrays:
+    with np.load(FOLDER / name) as archive:
+        count = sum(key.startswith(prefix) for key in archive.files)
+        return [archive[f"{prefix}_{index}"] for index in range(count)]
+
+
+def alike(got: Arrays, want: Arrays, allowed: Sequence[float]) -> bool:
+    return len(got) == len(want) and all(
+        a.shape == b.shape and np.allclose(a, b, rtol=0, atol=most, equal_nan=True)
+        for a, b, most in zip(got, want, allowed, strict=True)
+    )
+
+
+class Model:
+    """It loads only if its files are whole and it gives the sample's expected output."""
+
+    def __init__(self, runners: dict[str, Runners], prepare: Callable[[Manifest], Any]) -> None:
+        self.manifest = manifest = json.loads((FOLDER / "manifest.json").read_text("utf-8"))
+        for name in manifest["essential"]:
+            file = FOLDER / name
+            if not file.is_file() or file_digest(file) != manifest["checksums"][name]:
+                raise RuntimeError(f"{name} is missing or damaged. Copy the folder again.")
+        self.prepare, sample = prepare(manifest), manifest["sample"]
+        inputs, expected = saved("sample.npz", "input"), saved("sample.npz", "output")
+        ways = {
+            name: load(FOLDER, manifest["settings"])
+            if name == MAIN
+            else load(FOLDER / name, manifest["graphs"][name])
+            for name, load in runners.items()
+        }
+        self.graphs = {name: next(each) for name, each in ways.items()}
+        while not alike(self.answer(inputs), expected, sample["allowed_differences"]):
+            others = {name: way for name, each in ways.items() if (way := next(each, None))}
+            if not others:
+                raise RuntimeError("The sample's output is wrong here. Install requirements.txt.")
+            self.graphs |= others
+        if raw := sample["raw"]:
+            want = saved("sample.npz", "raw")
+            made = self.prepare([FOLDER / raw if (FOLDER / raw).exists() else raw])
+            if not alike(made, want, [sample["allowed_raw_difference"]] * len(want)):
+                raise RuntimeError("The sample is preprocessed wrongly. Install requirements.txt.")
+
+    def run(self, inputs: Arrays) -> Arrays:
+        return list(self.graphs[MAIN](inputs))
+
+    def result(self, outputs: Arrays) -> Any:
+        """From one item's outputs to its answer."""
+        specs = self.manifest["outputs"]
+        return {spec["name"]: output.tolist() for spec, output in zip(specs, outputs, strict=True)}
+
+    def answer(self, inputs: Arrays) -> Arrays:
+        """From the manifest's inputs to its outputs."""
+        for array, spec in zip(inputs, self.manifest["inputs"], strict=True):
+            bounds = [size if isinstance(size, list) else [size, size] for size in spec["shape"]]
+            fits = (low <= n <= high for n, (low, high) in zip(array.shape, bounds, strict=False))
+            if array.ndim != len(bounds) or not all(fits):
+                raise ValueError(f"{spec['name']} is {array.shape}, and must be {spec['shape']}")
+        types = (spec["dtype"] for spec in self.manifest["inputs"])
+        return self.run([np.asarray(a, t, "C") for a, t in zip(inputs, types, strict=True)])
+
+    def predict(self, items: Sequence[Any]) -> list[Any]:
+        """A result for each image, text or file of arrays."""
+        size = self.manifest["batch"][1] if self.manifest["takes"] != "arrays" else 1
+        batches = [items[start : start + size] for start in range(0, len(items), size)]
+        if self.manifest["requests"] == 1:
+            return [result for batch in batches for result in self._predict(batch)]
+        with ThreadPoolExecutor(self.manifest["requests"]) as threads:
+            return [result for part in threads.map(self._predict, batches) for result in part]
+
+    def _predict(self, items: Sequence[Any]) -> list[Any]:
+        if self.manifest["takes"] == "arrays":
+            return [self.result(self.answer(self.prepare(items)))]
+        filled = [*items, *[items[-1]] * (self.manifest["batch"][0] - len(items))]
+        outputs = self.answer(self.prepare(filled))
+        return [
+            self.result([o[row : row + 1] if o.shape[:1] == (len(filled),) else o for o in outputs])
+            for row in range(len(items))
+        ]
+
+
+def from_arrays(manifest: Manifest) -> Prepare:
+    def prepare(files: Sequence[Any]) -> Arrays:
+        """An .npy file, or an .npz with the inputs by name or in order."""
+        if not str(files[0]).lower().endswith((".npy", ".npz")):
+            raise ValueError(f"This model takes .npy or .npz files, and not {files[0]}.")
+        found, names = np.load(files[0]), [spec["name"] for spec in manifest["inputs"]]
+        if isinstance(found, np.ndarray):
+            return [found]
+        keys = names if set(names) <= set(found.files) else found.files[: len(names)]
+        return [found[key] for key in keys]
+
+    return prepare
+
+
+def from_function(_: Manifest) -> Prepare:
+    function: Prepare = pickle.loads((FOLDER / "preprocess.pkl").read_bytes())
+    return function
+
+
+def main(load: Callable[[], Model]) -> int:
+    if {"-h", "--help"} & set(sys.argv[1:]):
+        print(sys.modules["__main__"].__doc__)
+        return 0
+    try:
+        model = load()
+        for result in model.predict(sys.argv[1:]):
+            print(json.dumps(result))
+    except (OSError, RuntimeError, ValueError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    if not sys.argv[1:]:
+        print("ok: the sample gives its expected output")
+    return 0

@@ -1,0 +1,74 @@
+"""Finding kinds: each folder here that has a kind.py."""
+
+import functools
+import importlib
+from typing import Any
+
+from modelrace.errors import BadInput, ModelraceError
+from modelrace.folders import subpackages_with
+from modelrace.kinds.base import Kind, MetricInfo
+from modelrace.spec.cases import Case
+from modelrace.spec.graphs import Graph
+from modelrace.spec.snapshot import Snapshot
+
+
+@functools.cache
+def get(name: str) -> Kind:
+    if name not in _folders():
+        raise ModelraceError(f"this modelrace has no task kind {name}")
+    kind: Kind = importlib.import_module(_folders()[name]).KIND(name)
+    return kind
+
+
+def every() -> list[Kind]:
+    return [get(name) for name in _folders()]
+
+
+def tasks() -> dict[str, Kind]:
+    return {kind.task: kind for kind in every()}
+
+
+def metrics() -> dict[str, MetricInfo]:
+    return {name: info for kind in every() for name, info in kind.metrics.items()}
+
+
+def graphs_of(snapshot: Snapshot) -> dict[str, Graph]:
+    return {graph.name: graph for graph in get(snapshot.kind).graphs(snapshot)}
+
+
+def check_request(case: Case) -> None:
+    for kind in every():
+        if kind.is_requested(case):
+            kind.check_request(case)
+
+
+def for_hub_model(case: Case, architecture: str) -> Kind:
+    """The kind whose task an hf: target is loaded for."""
+    requested = [kind for kind in every() if kind.is_requested(case)]
+    by_ending = {
+        e: kind for kind in every() for e in kind.architectures if architecture.endswith(e)
+    }
+    if not (requested or by_ending):
+        raise BadInput(
+            f"{case.target.label} is a {architecture}. Choose what to race it as, with --task "
+            f"{', '.join(tasks())}."
+        )
+    found = requested[0] if requested else by_ending[max(by_ending, key=len)]
+    kind = tasks()[case.task or found.task_for(case)]
+    kind.check_request(case)
+    return kind
+
+
+def for_data(case: Case) -> Kind:
+    """The kind that reads --data, which is done before the model is built."""
+    return tasks()[case.task] if case.task else max(every(), key=lambda kind: kind.generality)
+
+
+def claiming(task: str | None, modality: str | None, built: Any) -> Kind:
+    claimants = (kind for kind in every() if kind.claims(task, modality, built))
+    return min(claimants, key=lambda kind: kind.generality)
+
+
+@functools.cache
+def _folders() -> dict[str, str]:
+    return subpackages_with("modelrace.kinds", "kind")

@@ -1,0 +1,102 @@
+"""From a case to a loaded model, its kind, its preprocessing and its example inputs."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from modelrace.datasets.survey import Survey, take_survey
+from modelrace.errors import BadInput
+from modelrace.kinds import registry as kinds
+from modelrace.kinds.base import Kind
+from modelrace.kinds.loading import check_target, load_model
+from modelrace.kinds.preprocessor import Preprocessor
+from modelrace.models.examples import Examples
+from modelrace.models.probes import Probe
+from modelrace.models.sources.built import Built
+from modelrace.spec.calls import Call
+from modelrace.spec.cases import Case
+from modelrace.spec.snapshot import Behaviour
+from modelrace.usercode.importing import UserCode
+
+_MODALITIES: dict[str | None, str] = {"input_ids": "text", "pixel_values": "image"}
+
+
+@dataclass(frozen=True)
+class Resolved:
+    case: Case
+    """With whatever its checkpoint says about how the model is built."""
+    kind: Kind
+    built: Built
+    code: UserCode
+    imported: set[str]
+    """The modules that building it brought in, as opposed to reading its data."""
+    survey: Survey | None
+    preprocessor: Preprocessor
+    examples: Examples | None
+    """None where the kind makes its own probes."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Eager, run on the inputs that contestants will be checked on."""
+
+    probes: list[Probe]
+    behaviour: Behaviour
+    call: Call
+    """Runs the timed unit on the torch module."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """For `Snapshot.details`."""
+    output_tokens: int | None = None
+
+
+def resolve(case: Case, folder: Path) -> Resolved:
+    """A tokenizer or image processor is saved in `folder`."""
+    code = UserCode(case)
+    check_target(case, code)
+    before = set(sys.modules)
+    survey = take_survey(kinds.for_data(case).open_dataset(case.data, code)) if case.data else None
+    for_data = set(sys.modules) - before
+    case, built = load_model(case, code)
+    imported = set(sys.modules) - for_data
+    kind, preprocessor = choose_preprocessing(case, built, code, survey, folder)
+    examples = kind.examples(case, built, code, survey, preprocessor)
+    return Resolved(case, kind, built, code, imported, survey, preprocessor, examples)
+
+
+def choose_preprocessing(
+    case: Case, built: Built, code: UserCode, survey: Survey | None, folder: Path
+) -> tuple[Kind, Preprocessor]:
+    modality = _modality(case, built, survey)
+    kind, changes = kinds.claiming(built.task or case.task, modality, built), case.preprocess
+    if case.sequence_length and (modality != "text" or "function" in changes):
+        raise BadInput(f"--sequence-length is for tokenised text, which {case.name} isn't given.")
+    settings: dict[str, Any]
+    if survey and "function" in changes:
+        settings = {"function": changes["function"]}
+    else:
+        if survey:
+            _require_applicable(changes, survey)
+        settings = kind.plan_preprocessing(case, built, modality, survey, folder)
+    if survey and survey.mask_values == {0, 255}:
+        settings["white_masks"] = True
+    return kind, kind.preprocessor(settings, folder, case, code)
+
+
+def _modality(case: Case, built: Built, survey: Survey | None) -> str | None:
+    if survey:
+        return survey.modality
+    if case.inputs or case.input_shapes:
+        return None
+    return "text" if "tokenizer" in case.preprocess else _MODALITIES.get(built.main_input)
+
+
+def _require_applicable(changes: Mapping[str, Any], survey: Survey) -> None:
+    for key in sorted(changes, key=lambda key: key == "tokenizer"):
+        if survey.modality != ("text" if key == "tokenizer" else "image"):
+            plural = "s" if survey.modality == "image" else ""
+            raise BadInput(
+                f"preprocess.{key} doesn't apply to {survey.dataset.name}, which holds "
+                f"{survey.modality}{plural}."
+            )

@@ -1,0 +1,1 @@
+"""What the kinds share whose main output is scored against a class, a mask or a quantity."""

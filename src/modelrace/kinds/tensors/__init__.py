@@ -1,0 +1,1 @@
+"""Plain tensors: any model that is given arrays."""

@@ -1,0 +1,1 @@
+"""Text classification, and any other model that is given tokenised text."""

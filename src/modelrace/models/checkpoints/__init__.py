@@ -1,0 +1,1 @@
+"""Reading a checkpoint safely, and matching its weights to a model."""

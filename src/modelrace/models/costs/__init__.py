@@ -1,0 +1,1 @@
+"""Counting a model's parameters, multiply-accumulates and memory traffic."""

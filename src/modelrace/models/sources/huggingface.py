@@ -1,0 +1,215 @@
+"""hf: targets: a model on the Hugging Face Hub, or in a folder."""
+
+import contextlib
+import functools
+import importlib
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+from modelrace.errors import BadInput, ChildFailed, one_line, unknown_name
+from modelrace.models.sources.built import UNTRAINED_HEAD, Built, downloading
+from modelrace.spec.cases import Case
+from modelrace.usercode.importing import UserCode
+
+_CONFIG_FILE = "config.json"
+
+
+class HubTask(Protocol):
+    """The part of a task kind that loading a Hugging Face model needs."""
+
+    task: ClassVar[str]
+    hub_class: ClassVar[str]
+
+    def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None: ...
+
+
+FindHubTask = Callable[[Case, str], HubTask]
+"""Gives the task of a case whose config names this architecture."""
+
+
+def locate(
+    case: Case, code: UserCode, find_task: FindHubTask, snapshot: Path | None
+) -> Callable[[bool], Built]:
+    import transformers
+
+    trusted = {"trust_remote_code": case.trust.trust_remote_code}
+    if case.trust.trust_remote_code:
+        code.watch()
+    config = _saved_config(snapshot, case) if snapshot else _config(case)
+    task = find_task(case, (config.architectures or ["Model"])[0])
+    auto = getattr(transformers, task.hub_class)
+
+    def make(fetch: bool) -> Built:
+        weights = "random"
+        processor = functools.cache(lambda: _processor(case, model))
+        if fetch:
+            with downloading(case):
+                model, loading = auto.from_pretrained(
+                    case.target.name,
+                    config=config,
+                    revision=_pinned(case, config),
+                    ignore_mismatched_sizes=True,
+                    output_loading_info=True,
+                    **trusted,
+                )
+            weights = _label(case, model, loading)
+        else:
+            with _without_initialising() if snapshot else contextlib.nullcontext():
+                model = auto.from_config(config, **trusted)
+            model.tie_weights()  # which is skipped with the initialising
+        if not snapshot:
+            task.adjust_hub_model(model, processor)
+        return Built(
+            model,
+            weights,
+            revision=getattr(config, "_commit_hash", None),
+            task=task.task,
+            processor=processor if model.main_input_name in ("input_ids", "pixel_values") else None,
+            class_names=lambda: class_names(model),
+        )
+
+    return make
+
+
+def save_config(model: Any, folder: Path) -> None:
+    """All that later children need besides the weights, so that they never ask the Hub."""
+    model.config.to_json_file(folder / _CONFIG_FILE, use_diff=False)
+
+
+def is_decoder(model: Any) -> bool:
+    """Whether each token sees only those before it, so that padding belongs on the left."""
+    both = getattr(getattr(model, "config", None), "is_encoder_decoder", False)
+    return not both and has_causal_attention(model)
+
+
+def has_causal_attention(model: Any) -> bool:
+    return any(getattr(part, "is_causal", False) is True for part in model.modules())
+
+
+def with_linear_layers(model: Any) -> Any:
+    """GPT-2's layers are transposed and called Conv1D, so a quantiser would leave them in fp32."""
+    import torch
+
+    for parent in list(model.modules()):
+        for name, layer in list(parent.named_children()):
+            if type(layer).__name__ == "Conv1D" and hasattr(layer, "nf"):
+                linear = torch.nn.Linear(len(layer.weight), layer.nf, device="meta")
+                linear.weight = torch.nn.Parameter(layer.weight.detach().T.contiguous())
+                linear.bias = layer.bias
+                setattr(parent, name, linear.eval())
+    return model
+
+
+def class_names(model: Any) -> list[list[str]]:
+    names = getattr(getattr(model, "config", None), "id2label", None)
+    if not isinstance(names, dict) or all(n == f"LABEL_{i}" for i, n in names.items()):
+        return []
+    return [[str(names[i]), *str(names[i]).split(", ")] for i in sorted(names)]
+
+
+def load_tokenizer(name: str, case: Case, revision: str | None = None) -> Any:
+    import transformers
+
+    with _reading(f"the tokenizer of {name}"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, revision=revision, trust_remote_code=case.trust.trust_remote_code
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without one gives
+        raise BadInput(f"{name} has no tokenizer. Name one with --set preprocess.tokenizer=ID.")
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    return tokenizer
+
+
+def _without_initialising() -> Any:
+    """Drawing random weights that are about to be replaced would take most of the load time."""
+    import transformers
+
+    home = "modeling_utils" if transformers.__version__.startswith("4.") else "initialization"
+    return importlib.import_module(f"transformers.{home}").no_init_weights()
+
+
+def _processor(case: Case, model: Any) -> Any:
+    import transformers
+
+    name, revision = case.target.name, _pinned(case, model.config)
+    if "tokenizer" in case.preprocess and model.main_input_name == "input_ids":
+        return load_tokenizer(case.preprocess["tokenizer"], case)
+    if model.main_input_name == "input_ids":
+        return load_tokenizer(name, case, revision)
+    with _reading(f"the image processor of {name}"):
+        return transformers.AutoImageProcessor.from_pretrained(
+            name, revision=revision, trust_remote_code=case.trust.trust_remote_code
+        )
+
+
+def _pinned(case: Case, config: Any) -> str:
+    """The config's commit, in case its branch has moved since."""
+    return getattr(config, "_commit_hash", None) or case.revision or "main"
+
+
+def _config(case: Case) -> Any:
+    import transformers
+
+    with _reading(str(case.target)):
+        config = transformers.AutoConfig.from_pretrained(
+            case.target.name,
+            revision=case.revision or "main",
+            trust_remote_code=case.trust.trust_remote_code,
+        )
+    for name, value in case.args.items():
+        if not hasattr(config, name):
+            raise unknown_name("setting of the config:", name, [*config.to_dict(), "num_labels"])
+        if getattr(config, name) != value:
+            setattr(config, name, value)
+    if hasattr(config, "use_cache"):
+        config.use_cache = False  # one pass has no use for it, and it is no tensor
+    return config
+
+
+def _saved_config(snapshot: Path, case: Case) -> Any:
+    import transformers
+
+    settings = json.loads((snapshot / _CONFIG_FILE).read_text())
+    if case.trust.trust_remote_code and settings.get("auto_map"):
+        kind = type(_config(case))  # its code is where it was
+    else:
+        if settings["model_type"] not in transformers.CONFIG_MAPPING:
+            version = transformers.__version__
+            raise BadInput(f"transformers {version} has no model of type {settings['model_type']}")
+        kind = transformers.CONFIG_MAPPING[settings["model_type"]]
+    if transformers.__version__.startswith("4.") and (rope := settings.get("rope_parameters")):
+        # Under its new name it would be ignored, in favour of the default.
+        settings["rope_theta"] = rope.get("rope_theta")
+    config = kind.from_dict(settings)
+    config.name_or_path = case.target.name
+    return config
+
+
+def _label(case: Case, model: Any, loading: dict[str, Any]) -> str:
+    """transformers fills in whatever a checkpoint lacks, which is right only for a new head."""
+    fresh = {*loading["missing_keys"], *(entry[0] for entry in loading["mismatched_keys"])}
+    prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
+    if body := sorted(key for key in fresh if key.startswith(prefix) and "pooler." not in key):
+        raise BadInput(
+            f"The weights of {case.target.label} don't fit it: {len(body)} are missing or of "
+            f"another shape, such as {body[0]}."
+        )
+    return UNTRAINED_HEAD if fresh else "pretrained"
+
+
+@contextlib.contextmanager
+def _reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        text = str(error)
+        if "trust_remote_code" in text:
+            raise BadInput(
+                f"{what} runs code of its own. If you trust it, add --trust-remote-code."
+            ) from error
+        if "couldn't connect" in text:
+            raise ChildFailed(f"can't get {what} ({one_line(error)})") from error
+        raise BadInput(f"Can't load {what}: {one_line(error)}") from error

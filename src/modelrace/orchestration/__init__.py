@@ -1,0 +1,1 @@
+"""Prefect's server, dispatch to work pools, run logs, and artifacts in the UI."""

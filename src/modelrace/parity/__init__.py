@@ -1,0 +1,1 @@
+"""Numerical comparison of a contestant's outputs with eager's."""

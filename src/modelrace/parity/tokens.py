@@ -1,0 +1,66 @@
+"""Comparing a decoder's tokens and log-probabilities with eager's.
+
+Eager's answer is its likeliest tokens at each step, best first, and their log-probabilities: two
+arrays of [batch, step, rank]. Logits would not do, since a shared offset would set their scale.
+"""
+
+import numpy as np
+
+from modelrace.parity.tensors import compare, scale_of
+from modelrace.spec.arrays import Array, Arrays
+from modelrace.spec.graphs import Decoder
+from modelrace.spec.parity import Parity
+
+_RANKS = 8
+
+
+def likeliest(logits: Array) -> tuple[Array, Array]:
+    ids = np.argsort(-logits, -1, kind="stable")[:, :_RANKS]
+    return ids, np.take_along_axis(log_probabilities(logits), ids, -1)
+
+
+def compare_steps(
+    decoder: Decoder, prompt: Arrays, expected: Arrays, tolerance: float, where: str
+) -> Parity:
+    """The decoder is teacher-forced on eager's tokens, so that every step can be compared."""
+    ids, wanted = expected
+    chosen, found = [], []
+    for index, logits in enumerate(decoder.score(prompt, ids[..., 0])):
+        chosen.append(logits.argmax(-1))
+        found.append(np.take_along_axis(log_probabilities(logits), ids[:, index], -1))
+    parity = compare([wanted], [np.stack(found, 1)], tolerance, where=where)
+    tokens = np.stack(chosen, 1)
+    differs = tokens != ids[..., 0]
+    parity += Parity(choices=differs.size, same_choices=int((~differs).sum()))
+    return parity + _judge(expected, tokens, differs, tolerance, where)
+
+
+def compare_tokens(expected: Arrays, tokens: Array, tolerance: float, where: str) -> Parity:
+    """Each row must be eager's, up to a step where eager itself was all but undecided."""
+    eager = expected[0][..., 0]
+    if tokens.shape != eager.shape:
+        return Parity(problem=f"made {tokens.shape[-1]} tokens{where}, not {eager.shape[-1]}")
+    differs = tokens != eager
+    return _judge(expected, tokens, differs & (differs.cumsum(1) == 1), tolerance, where)
+
+
+def _judge(expected: Arrays, tokens: Array, judged: Array, tolerance: float, where: str) -> Parity:
+    ids, wanted = expected
+    # Both of the two tokens may be off by the tolerance.
+    near = 2 * tolerance * scale_of(wanted)
+    for row, index in np.argwhere(judged):
+        ranks = np.flatnonzero(ids[row, index] == tokens[row, index])
+        gap = wanted[row, index, 0] - wanted[row, index, ranks[0] if ranks.size else -1]
+        if not gap <= near:
+            return Parity(
+                problem=f"token {index + 1}{where} is not eager's, whose logit for it is "
+                f"{'' if ranks.size else 'at least '}{gap:.2g} lower (a near-tie is {near:.2g})"
+            )
+    return Parity()
+
+
+def log_probabilities(logits: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        shifted = logits.astype(np.float64) - logits.max(-1, keepdims=True)
+        result: Array = shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
+    return result

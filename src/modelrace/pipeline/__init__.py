@@ -1,0 +1,1 @@
+"""The steps of a run, and the records that they pass. No Prefect."""

@@ -1,0 +1,70 @@
+"""Listing a case's contestants, and stopping those that are known not to work."""
+
+import dataclasses
+
+from modelrace.engines import lineup, registry
+from modelrace.errors import Unsupported
+from modelrace.jobs.graphs import engines_by_graph
+from modelrace.pipeline.records import Entry, Prepared, Run
+from modelrace.spec.exports import Exported
+from modelrace.spec.settings import CONTROL, Setting
+from modelrace.spec.snapshot import WEIGHTS_FILE, Snapshot
+
+
+def enter_all(run: Run, prepared: Prepared) -> list[Entry]:
+    """The user's own exports come last."""
+    entries = [enter(run, prepared, setting) for setting in run.suite.contestants()]
+    files = prepared.case.artifacts
+    for file in files:
+        namesakes = [other for other in files if other.name == file.name]
+        number = f"#{namesakes.index(file) + 1}" if namesakes[1:] else ""
+        asked = [Setting(registry.taking(file), device) for device in run.suite.device or ["cpu"]]
+        for setting in [each for each in asked if not lineup.refusal(each)] or asked[:1]:
+            name = f"{setting.engine}:{file.name}{number}{setting.at}"
+            entries.append(dataclasses.replace(enter(run, prepared, setting, name), supplied=file))
+    return entries
+
+
+def enter(run: Run, prepared: Prepared, setting: Setting, name: str | None = None) -> Entry:
+    name, snapshot, engine = name or setting.name, prepared.snapshot, registry.get(setting)
+    log = run.log_file(f"{prepared.number}-{name}")
+    entry = Entry(name, setting, prepared, log)
+    if snapshot is None:
+        return dataclasses.replace(
+            entry, log=prepared.log, status=prepared.status, reason=prepared.failure
+        )
+    if refusal := lineup.refusal(setting):
+        return entry.stopped(*refusal)
+    if not engine.environment and run.environment.version_of(engine.package) is None:
+        return entry.stopped("skipped", f"the package {engine.package} is not installed")
+    if reason := _refusal(setting, snapshot) or _unprovable(snapshot, setting):
+        return entry.stopped("unsupported", reason)
+    if engine.export_task:
+        return entry
+    weights = Exported([WEIGHTS_FILE], snapshot.weight_dtype)
+    return dataclasses.replace(entry, artifact=prepared.artifact, exported=weights)
+
+
+def _refusal(setting: Setting, snapshot: Snapshot) -> str | None:
+    reason = registry.get(setting).refusal(snapshot)
+    try:
+        engines_by_graph(setting, snapshot)
+    except Unsupported as error:
+        return reason or str(error)
+    return reason
+
+
+def _unprovable(snapshot: Snapshot, setting: Setting) -> str | None:
+    if snapshot.behaviour.unsteady:
+        return (
+            f"the model is {snapshot.behaviour.unsteady} in eval mode: it gave two answers to "
+            "one input, so there is no right answer to check"
+        )
+    if setting.engine == CONTROL:
+        return None if setting.precision == "fp32" else snapshot.behaviour.no_proof
+    if snapshot.fallback_at:
+        return (
+            f"the model branches by catching an operator's error ({snapshot.fallback_at}), "
+            "and an export would freeze that branch"
+        )
+    return snapshot.behaviour.no_proof

@@ -1,0 +1,104 @@
+"""Exporting a model for an engine, or reusing the cached artifact."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from modelrace.digests import file_digest
+from modelrace.engines import registry
+from modelrace.engines.base import Engine
+from modelrace.environments.installed import Environment
+from modelrace.errors import ModelraceError
+from modelrace.jobs.exports import export_graph, import_supplied
+from modelrace.jobs.graphs import engines_by_graph
+from modelrace.pipeline.install import enter_side
+from modelrace.pipeline.records import Entry, Run, Side
+from modelrace.progress import progress
+from modelrace.runner import lock
+from modelrace.runner.children import Runtime
+from modelrace.spec.exports import Exported
+from modelrace.spec.graphs import Graph
+from modelrace.spec.settings import Setting
+from modelrace.spec.snapshot import WEIGHTS_FILE
+from modelrace.store import artifacts
+from modelrace.store.files import require_room
+
+IMPORT_TASK = "import-artifact"
+
+
+def export_task(entry: Entry) -> str | None:
+    """The name of the task that makes its artifact. None if it needs none, or has it."""
+    name = IMPORT_TASK if entry.supplied else registry.get(entry.setting).export_task
+    return name if entry.ok and not entry.artifact else None
+
+
+def is_portable(entry: Entry) -> bool:
+    """Whether it can be exported without its host's device or a side environment."""
+    engine = registry.get(entry.setting)
+    return engine.portable and not (engine.environment or entry.setting.release)
+
+
+def export_key(setting: Setting, fingerprint: str, environment: Environment) -> dict[str, Any]:
+    declared = registry.get(setting.as_exported)
+    return {
+        "engine": setting.engine,
+        "variant": setting.variant,
+        "precision": setting.precision,
+        "device": None if declared.portable else setting.device,
+        # An engine that compiles applies them then.
+        "options": {} if declared.compiles else dict(declared.options),
+        "model": fingerprint,
+        "environment": environment.id,
+        "exporter": registry.code_digest(setting),
+    }
+
+
+def export_entry(run: Run, entry: Entry) -> Entry:
+    setting, snapshot, step = entry.setting, entry.prepared.snapshot, export_task(entry)
+    assert snapshot
+    what = entry.supplied.name if entry.supplied else entry.prepared.case
+    pairs = engines_by_graph(setting, snapshot)
+
+    def build(folder: Path) -> artifacts.Facts:
+        progress.info("%s: %s %s", step, "copying" if entry.supplied else "exporting", what)
+        if entry.supplied:
+            with run.child(_runtime(entry, entry.side, ()), entry.log) as child:
+                job = (setting, snapshot, folder, entry.supplied)
+                return dataclasses.asdict(child.call(import_supplied, *job))
+        parts = [_export_graph(run, entry, engine, graph, folder) for engine, graph in pairs]
+        return dataclasses.asdict(Exported.joined(parts))
+
+    try:
+        with lock.working():
+            made_from = export_key(setting, snapshot.fingerprint, entry.environment(run))
+            if keys := [e.export_environment.key for e, _ in pairs if e.export_environment]:
+                made_from["exported_in"] = keys
+            if entry.supplied:
+                files = registry.get(setting).check_supplied(entry.supplied)
+                made_from["supplied"] = [file_digest(file) for file in files]
+            artifact = artifacts.obtain(run.store, setting.engine, made_from, build)
+    except ModelraceError as error:
+        # A runtime may delete what it couldn't finish writing, and leave the disk looking fine.
+        require_room(run.store.root, needed_bytes=(snapshot.folder / WEIGHTS_FILE).stat().st_size)
+        return entry.stopped_by(error)
+    if artifact.cached:
+        progress.info("%s: %s is cached", step, what)
+    return dataclasses.replace(entry, artifact=artifact, exported=Exported(**artifact.facts))
+
+
+def _export_graph(run: Run, entry: Entry, engine: Engine, graph: Graph, folder: Path) -> Exported:
+    assert entry.prepared.snapshot
+    own = engine.export_environment
+    side = enter_side(run, own, entry.prepared.case) if own else entry.side
+    with run.child(_runtime(entry, side, engine.export_imports), entry.log) as child:
+        return child.call(export_graph, entry.setting, entry.prepared.snapshot, graph.name, folder)
+
+
+def _runtime(entry: Entry, side: Side | None, slow_imports: tuple[str, ...]) -> Runtime:
+    setting, runtime = entry.setting, entry.prepared.runtime
+    runtime = dataclasses.replace(
+        runtime,
+        imports=(*runtime.imports, *slow_imports),
+        on_device=not registry.get(setting).portable and setting.device_type != "cpu",
+    )
+    return side.runtime(runtime) if side else runtime

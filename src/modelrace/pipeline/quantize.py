@@ -1,0 +1,139 @@
+"""Choosing calibration samples, and quantising to int8 by the first recipe that does well."""
+
+import dataclasses
+from collections.abc import Iterable
+from pathlib import Path
+
+from modelrace.datasets.calibration import Calibration
+from modelrace.engines import registry
+from modelrace.errors import ChildFailed, ModelraceError, Unsupported
+from modelrace.jobs import models as jobs
+from modelrace.jobs.exports import quantize_graphs, try_quantized
+from modelrace.jobs.graphs import engines_by_graph
+from modelrace.kinds import registry as kinds
+from modelrace.pipeline.export import export_key
+from modelrace.pipeline.records import Entry, Prepared, Run
+from modelrace.progress import progress
+from modelrace.race import gate
+from modelrace.runner import lock
+from modelrace.runner.children import Runtime
+from modelrace.runner.host import available_cores
+from modelrace.spec.exports import Exported, LoadSpec
+from modelrace.spec.scores import Trial
+from modelrace.spec.settings import UNCALIBRATED, Setting
+from modelrace.spec.snapshot import Snapshot
+from modelrace.store import artifacts
+from modelrace.store.artifacts import Artifact
+from modelrace.suite.spec import Suite
+
+
+def offered_recipes(setting: Setting, snapshot: Snapshot) -> list[str]:
+    """Those that suit all its graphs. Several graphs have no calibration samples of their own."""
+    if setting.precision != "int8":
+        return []
+    try:
+        first, *others = (e.recipes(snapshot) for e, _ in engines_by_graph(setting, snapshot))
+    except Unsupported:
+        return []
+    limits = [*others, UNCALIBRATED] if others else []
+    return [recipe for recipe in first if all(recipe in allowed for allowed in limits)]
+
+
+def needs_calibration(prepared: Prepared, suites: Iterable[Suite]) -> bool:
+    snapshot = prepared.snapshot
+    if snapshot is None or not kinds.get(snapshot.kind).calibrates or snapshot.behaviour.no_proof:
+        return False
+    return any(offered_recipes(s, snapshot) for suite in suites for s in suite.contestants())
+
+
+def write_calibration(run: Run, prepared: Prepared) -> Prepared:
+    """The data is read on every run: only that shows whether it has changed."""
+    assert prepared.snapshot
+    progress.info("calibrate: %s", prepared.case)
+    try:
+        with lock.working(), run.child(prepared.runtime, prepared.log) as child:
+            calibrator = child.hold(jobs.start_calibrator, prepared.snapshot)
+            made_from = {"snapshot": prepared.snapshot.folder.name, "samples": calibrator.key()}
+            made = artifacts.obtain(
+                run.store,
+                "calibration",
+                made_from,
+                calibrator.write,
+                shared=bool(run.suite.releases),  # another release quantises on its host
+            )
+    except ChildFailed as error:
+        return dataclasses.replace(prepared, calibration_failure=f"calibrate: {error}")
+    return dataclasses.replace(prepared, calibration=Calibration(made.folder, **made.facts))
+
+
+def quantize_entry(run: Run, entry: Entry, plain: Entry | None) -> Entry:
+    """`plain` has the fp32 artifact, for an engine that starts from it."""
+    assert entry.prepared.snapshot
+    offered = offered_recipes(entry.setting, entry.prepared.snapshot)
+    recipes = [recipe for recipe in run.suite.recipes or offered if recipe in offered]
+    if not recipes:
+        reason = f"its int8 recipes for this model are {', '.join(offered)}, and none was asked for"
+        return entry.stopped("unsupported", reason)
+    if failure := entry.prepared.calibration_failure:
+        return entry.stopped("failed", failure)
+    tried: list[tuple[Artifact, Trial | None]] = []
+    errors: list[ModelraceError] = []
+    for recipe in recipes:
+        try:
+            with lock.working():
+                artifact = _by_recipe(run, entry, recipe, plain)
+        except (Unsupported, ChildFailed) as error:
+            progress.info("quantize: %s by the %s recipe: %s", entry.name, recipe, error)
+            errors.append(error)
+            continue
+        trial = Trial(**artifact.facts["trial"]) if artifact.facts["trial"] else None
+        if not trial or gate.does_well(trial, run.suite.gate, run.suite.min_agreement):
+            tried = [(artifact, trial)]
+            break
+        progress.info("quantize: %s does badly in its trial of the %s recipe", entry.name, recipe)
+        tried.append((artifact, trial))
+    if not tried:
+        return entry.stopped_by(errors[0])
+    artifact, _ = min(
+        tried, key=lambda each: (-each[1].agreement, each[1].error) if each[1] else ()
+    )
+    exported = Exported(**artifact.facts["exported"])
+    if plain and plain.exported:
+        origin = plain.exported
+        exported = dataclasses.replace(exported, method=origin.method, frozen_at=origin.frozen_at)
+    return dataclasses.replace(entry, artifact=artifact, exported=exported)
+
+
+def _by_recipe(run: Run, entry: Entry, recipe: str, plain: Entry | None) -> Artifact:
+    prepared, snapshot = entry.prepared, entry.prepared.snapshot
+    assert snapshot
+    engine, calibration = registry.get(entry.setting), prepared.calibration
+    origin = plain.artifact if plain else None
+    job = (snapshot, recipe, origin.folder if origin else None, calibration)
+    imports = (*(() if origin else snapshot.imports), *engine.quantize_imports)
+    # Tried on the CPU, since the host that quantises may lack the device.
+    on_cpu = dataclasses.replace(
+        entry, setting=dataclasses.replace(entry.setting.as_exported, device="cpu")
+    )
+
+    def build(folder: Path) -> artifacts.Facts:
+        progress.info("quantize: %s by the %s recipe", entry.name, recipe)
+        runtime = Runtime(imports, packages=prepared.case.packages)
+        with run.child(entry.side.runtime(runtime) if entry.side else runtime, entry.log) as child:
+            exported = child.call(quantize_graphs, on_cpu.setting, *job, folder)
+        trial = None
+        has_a_choice = len(offered_recipes(entry.setting, snapshot)) > 1
+        if calibration.real if calibration else has_a_choice:
+            spec = LoadSpec(on_cpu.setting, snapshot, folder, available_cores())
+            with run.child(on_cpu.runtime, entry.log) as child:
+                outcome = child.call(try_quantized, spec, calibration, run.tolerance(entry))
+                trial = dataclasses.asdict(outcome)
+        return {"exported": dataclasses.asdict(exported), "trial": trial}
+
+    made_from = export_key(entry.setting, snapshot.fingerprint, entry.environment(run)) | {
+        "recipe": recipe,
+        "from": origin and origin.digest,
+        "calibration": calibration and calibration.folder.name,
+        "tolerance": run.tolerance(entry),
+    }
+    return artifacts.obtain(run.store, entry.setting.engine, made_from, build)

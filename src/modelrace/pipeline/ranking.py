@@ -1,0 +1,86 @@
+"""Ranking a race's finishers by the suite's objective and limits."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from modelrace import units
+from modelrace.pipeline.benchmark import Raced
+from modelrace.pipeline.records import Entry
+from modelrace.race.statistics import speedup
+from modelrace.spec.settings import LOW_BIT
+from modelrace.store.result_row import ResultRow
+from modelrace.suite.spec import Suite
+
+# Formats differ by their headers, and a process's peak memory from one start to the next.
+_COSTS: dict[str, tuple[Callable[[ResultRow], int | None], float]] = {
+    "size": (lambda row: row.artifact_bytes, 1.01),
+    "memory": (lambda row: row.peak_rss_bytes, 1.02),
+}
+"""For these objectives: what is compared, and the ratio under which two contestants tie."""
+
+
+def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[str, ResultRow]:
+    """The finishers' rows, best first, each with its rank or the reason that it has none."""
+    turns, control = raced.record.kept, raced.entries[0].name
+    finishers = {entry.name: entry for entry in raced.entries if entry.ok}
+
+    def slowness(name: str) -> float:
+        ratio = speedup(turns, name, control, via=control)
+        return -ratio.value if ratio else 1 / _measured(rows[name].throughput_per_s)
+
+    order = sorted(finishers, key=slowness)
+    reasons = {
+        name: _not_proved(raced, entry, rows[name]) or _beyond_limits(rows[name], suite)
+        for name, entry in finishers.items()
+    }
+    ranked = [name for name in order if not reasons[name]]
+    if ranked and suite.objective in _COSTS:
+        cost_of, slack = _COSTS[suite.objective]
+        costs = {name: _measured(cost_of(rows[name])) for name in order}
+        near = slack * min(costs[name] for name in ranked)
+        order.sort(key=lambda name: 0 if name in ranked and costs[name] <= near else costs[name])
+        ranked = [name for name in order if name in ranked]
+        ties: dict[str, bool | None] = {name: costs[name] <= near for name in ranked}
+    else:
+        direct = {name: speedup(turns, name, ranked[0], via=control) for name in ranked}
+        ties = {name: ratio.includes_one if ratio else None for name, ratio in direct.items()}
+    return {
+        name: replace(rows[name], rank=ranked.index(name) + 1, tied_with_best=ties[name])
+        if name in ranked
+        else replace(rows[name], unranked=reasons[name])
+        for name in order
+    }
+
+
+def _measured(figure: float | None) -> float:
+    assert figure is not None, "a finisher has all its figures"
+    return figure
+
+
+def _not_proved(raced: Raced, entry: Entry, row: ResultRow) -> str | None:
+    setting = entry.setting
+    if setting.beside:
+        return f"a control on torch {row.engine_version}"
+    if setting.precision in LOW_BIT and entry.gated is None:
+        return "not checked for accuracy"
+    if not setting.tuned:
+        return None
+    default = setting.untuned.name
+    if not any(each.name == default and each.ok for each in raced.entries):
+        return None
+    gain = speedup(raced.record.kept, entry.name, default, via=raced.entries[0].name)
+    return None if gain and gain.low > 1 else f"its lead over {default} was not confirmed"
+
+
+def _beyond_limits(row: ResultRow, suite: Suite) -> str | None:
+    if suite.max_latency_ms and _measured(row.latency_p50_ms) > suite.max_latency_ms:
+        return f"slower than the limit of {suite.max_latency_ms:g} ms"
+    if suite.max_size_mb and _measured(row.artifact_bytes) > suite.max_size_mb * 1e6:
+        return f"larger than the limit of {suite.max_size_mb:g} MB"
+    if suite.min_accuracy is None:
+        return None
+    if row.accuracy is None:
+        return "it has no accuracy to hold against the limit"
+    if not row.accuracy >= suite.min_accuracy:
+        return f"less accurate than the limit of {units.share(suite.min_accuracy)}"
+    return None

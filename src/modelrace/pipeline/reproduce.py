@@ -1,0 +1,38 @@
+"""The command that runs one contestant of one race again."""
+
+import json
+import shlex
+
+from modelrace.pipeline.records import Entry, Run
+from modelrace.redaction import redacted
+from modelrace.spec.settings import CONTROL
+from modelrace.suite.pools import LOCAL
+
+_OF_THE_RACE = {"tolerance", "tolerances", "recipes", "gate", "min_agreement", "timeout"}
+_SWEPT = ("batch_size", "sequence_length", "prompt_length", "new_tokens")
+
+
+def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
+    case, setting = entry.prepared.case, entry.setting
+    model = next((m for m in run.suite.settled_models() if m.cases()[0].name == case.name), None)
+    if model is None:
+        return None
+    keys = model.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+    keys |= {key: getattr(case, key) for key in _SWEPT}
+    keys |= run.suite.model_dump(mode="json", include=_OF_THE_RACE, exclude_defaults=True)
+    engine = setting.beside or setting.engine + (f"+{setting.variant}" if setting.variant else "")
+    flags = {
+        "--engines": CONTROL if entry.supplied else engine,
+        "--precision": setting.precision != "fp32" and setting.precision,
+        "--device": setting.device != "cpu" and setting.device,
+        "--with": setting.release,
+        "--objective": setting.concurrent and "throughput",
+        "--threads": threads,
+        "--pools": run.pool != LOCAL and run.pool,
+    }
+    words = ["modelrace", "run", keys.pop("target"), *["--tune"] * bool(setting.tuned)]
+    words += [word for flag, value in flags.items() if value for word in (flag, str(value))]
+    for key, value in keys.items():
+        if value is not None:
+            words += ["--set", f"{key}={json.dumps(value, ensure_ascii=False)}"]
+    return redacted(shlex.join(words))

@@ -1,0 +1,232 @@
+"""From a finished race to the rows of the results table."""
+
+import json
+from dataclasses import replace
+
+from modelrace import units
+from modelrace.engines import registry
+from modelrace.environments.installed import packages_in, unindexed_in
+from modelrace.kinds import registry as kinds
+from modelrace.pipeline.benchmark import Raced
+from modelrace.pipeline.ranking import ranking
+from modelrace.pipeline.records import Entry, Prepared, Run
+from modelrace.pipeline.reproduce import command_for
+from modelrace.pipeline.speeds import control_of, with_speed
+from modelrace.redaction import redacted
+from modelrace.spec.parity import Parity
+from modelrace.spec.settings import UNCALIBRATED
+from modelrace.store.layout import Store
+from modelrace.store.result_row import ResultRow
+
+
+def contestant_id(race_id: str, name: str) -> str:
+    return f"{race_id}-{name}"
+
+
+def result_rows(run: Run, raced: Raced, race_id: str) -> list[ResultRow]:
+    """A row for each contestant, best first."""
+    control = raced.entries[0]
+    shared = _with_model(_race_row(run, raced, race_id), control.prepared, run.store)
+    if control.score and control.score.cut_texts:
+        cut = units.plural(control.score.cut_texts, "longer text")
+        shared = replace(shared, scoring=f"{shared.scoring}; cut {cut} to fit")
+    rows = {entry.name: _entry_row(shared, run, raced, entry, race_id) for entry in raced.entries}
+    if control_bytes := rows[control.name].artifact_bytes:
+        for name, row in rows.items():
+            if row.artifact_bytes is not None:
+                change_pct = (row.artifact_bytes / control_bytes - 1) * 100
+                rows[name] = replace(row, size_change_pct=change_pct)
+    finishers = ranking(raced, rows, run.suite)
+    return [*finishers.values(), *(row for name, row in rows.items() if name not in finishers)]
+
+
+def _race_row(run: Run, raced: Raced, race_id: str) -> ResultRow:
+    return ResultRow(
+        run_id=run.id,
+        race_id=race_id,
+        started_at=run.started_at,
+        host=raced.host,
+        pool=run.pool,
+        cpu_model=raced.cpu_model,
+        git_commit=raced.entries[0].prepared.git_commit,
+        threads=raced.threads,
+        noisy=raced.record.noisy,
+        objective=run.suite.objective,
+        max_latency_ms=run.suite.max_latency_ms,
+        threshold=run.suite.threshold,
+        accuracy_threshold=run.suite.accuracy_threshold,
+    )
+
+
+def _with_model(row: ResultRow, prepared: Prepared, store: Store) -> ResultRow:
+    case, snapshot = prepared.case, prepared.snapshot
+    row = replace(row, model=case.name, target=store.uri(case.target))
+    if snapshot is None:
+        return replace(row, batch_size=case.batch_size, sequence_length=case.sequence_length)
+    if scored := snapshot.scored:
+        row = replace(
+            row,
+            data=scored.name,
+            data_digest=scored.digest,
+            metric=scored.metric,
+            scoring=scored.method,
+        )
+    total, behaviour = snapshot.total, snapshot.behaviour
+    row = replace(
+        row,
+        params=total.params,
+        macs=total.macs,
+        flops=total.flops,
+        counted_macs=total.counted_macs,
+        uncounted_ops=", ".join(total.uncounted_ops) or None,
+        weights=snapshot.weights,
+        cast_from=snapshot.cast_from,
+        model_revision=snapshot.revision,
+        code_digest=snapshot.code_digest,
+        weights_digest=snapshot.weights_digest,
+        structure_digest=snapshot.structure_digest,
+        workload=snapshot.workload.as_json() if snapshot.workload else None,
+        input_shapes=json.dumps([spec.shape for spec in behaviour.inputs]),
+        batch_size=behaviour.batch_size,
+        sequence_length=snapshot.sequence_length,
+        model_args=redacted(json.dumps(snapshot.case.args, sort_keys=True)),
+        task=snapshot.task,
+        training_id=snapshot.training_id,
+        snapshot_uri=store.uri(snapshot.folder),
+        dynamic=",".join(map(str, behaviour.axes)) or None,
+    )
+    return kinds.get(snapshot.kind).add_columns(row, snapshot)
+
+
+def _entry_row(row: ResultRow, run: Run, raced: Raced, entry: Entry, race_id: str) -> ResultRow:
+    row = replace(
+        row,
+        contestant_id=contestant_id(race_id, entry.name),
+        control_id=contestant_id(race_id, control_of(raced, entry).name),
+    )
+    row = _with_artifacts(_with_setting(row, run, entry), entry, run.store)
+    row = _with_scores(_with_proof(row, entry), entry)
+    if raced.cpu_model is not None:  # else its host never ran it
+        row = _with_versions(row, run, entry)
+    if entry.ok:
+        return with_speed(row, raced, entry)
+    return replace(row, command=command_for(run, entry, raced.threads))
+
+
+def _with_setting(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
+    setting, engine = entry.setting, registry.get(entry.setting)
+    options = dict(engine.options)
+    if entry.supplied:
+        # An engine that compiles still applies its settings. The others' shape the export alone.
+        options = {**(options if engine.compiles else {}), "artifact": str(entry.supplied)}
+    return replace(
+        row,
+        contestant=entry.name,
+        engine=setting.engine,
+        precision=setting.precision,
+        device=setting.device,
+        tolerance=run.tolerance(entry),
+        options=run.store.uri(json.dumps(options, sort_keys=True)),
+        tuned=json.dumps(dict(setting.tuned), sort_keys=True) if setting.tuned else None,
+        status=entry.status,
+        reason=entry.reason,
+        log_uri=run.store.uri(entry.log),
+        compile_ms=entry.compile_ms,
+        generated_text=entry.generated_text,
+        trace_uri=run.store.uri(entry.trace) if entry.trace else None,
+    )
+
+
+def _with_versions(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
+    environment, package = entry.environment(run), registry.get(entry.setting).package
+    return replace(
+        row,
+        environment_id=environment.id,
+        engine_version=environment.version_of(package),
+        versions=json.dumps(environment.versions(package) | _added_packages(entry)),
+    )
+
+
+def _with_artifacts(row: ResultRow, entry: Entry, store: Store) -> ResultRow:
+    if compiled := entry.compiled:
+        row = replace(row, compiled_uri=store.uri(compiled.folder), compiled_cached=compiled.cached)
+    artifact, exported, calibration = entry.artifact, entry.exported, entry.prepared.calibration
+    exports = registry.get(entry.setting).export_task is not None
+    # Until it has loaded, one that converts its weights has only the fp32 ones to show.
+    converts = entry.setting.precision != "fp32" and not exports
+    if not (artifact and exported) or (converts and not entry.verified):
+        return row
+    calibrated = exported.recipe not in (None, *UNCALIBRATED)
+    return replace(
+        row,
+        artifact_uri=store.uri(artifact.folder),
+        artifact_digest=artifact.digest if exports else None,
+        artifact_cached=artifact.cached,
+        artifact_bytes=sum((artifact.folder / name).stat().st_size for name in exported.files),
+        weight_dtype=exported.weight_dtype,
+        export_method=exported.method,
+        delegated_share=exported.delegated_share,
+        recipe=exported.recipe,
+        calibration=calibration.source if calibration and calibrated else None,
+    )
+
+
+def _with_proof(row: ResultRow, entry: Entry) -> ResultRow:
+    if not entry.verified:
+        return row
+    labels, parity = entry.verified.labels, entry.verified.parity
+    parity += entry.score.parity if entry.score else Parity()
+    row = replace(
+        row,
+        device=labels.device,
+        threads=labels.threads,
+        compute_precision=labels.compute_precision,
+        parity_inputs=entry.verified.inputs,
+        weight_dtype=labels.weight_dtype or row.weight_dtype,
+        artifact_bytes=labels.weight_bytes or row.artifact_bytes,
+    )
+    # One that went wrong only in the race would otherwise show the differences that passed.
+    if not parity.values or (entry.status == "mismatch" and not parity.problem):
+        return row
+    return replace(
+        row,
+        max_abs_diff=parity.max_abs_diff,
+        mean_abs_diff=parity.mean_abs_diff,
+        max_rel_diff=parity.max_rel_diff,
+    )
+
+
+def _with_scores(row: ResultRow, entry: Entry) -> ResultRow:
+    if score := entry.score:
+        row = replace(
+            row,
+            score=score.value,
+            higher_is_better=score.direction > 0 if score.direction else None,
+            accuracy=score.accuracy,
+            accuracy_samples=score.samples,
+            agreement=score.agreement,
+        )
+    if gated := entry.gated:
+        row = replace(
+            row,
+            gate=gated.outcome,
+            gate_measure=gated.measure,
+            gate_value=gated.value,
+            gate_low=gated.low,
+            gate_high=gated.high,
+            gate_limit=gated.limit,
+            agreement=row.agreement if score else gated.value,
+        )
+    return row
+
+
+def _added_packages(entry: Entry) -> dict[str, str]:
+    folder = entry.side.packages if entry.side else entry.prepared.case.packages
+    if not folder:
+        return {}
+    # One from a folder or a repository can change and keep its version.
+    marks = dict.fromkeys(unindexed_in([str(folder)]), f"+{folder.name[:8]}")
+    return {
+        name: version.partition("+")[0] + marks[name] if name in marks else version
+        for name, version in packages_in([str(folder)]).items()
+    }

@@ -1,0 +1,84 @@
+"""From a race's turns to each contestant's speed and speed-up."""
+
+import statistics
+from dataclasses import replace
+
+import numpy as np
+
+from modelrace.engines import lineup
+from modelrace.pipeline.benchmark import Raced
+from modelrace.pipeline.records import Entry
+from modelrace.race.statistics import latency_of, speedup
+from modelrace.store.result_row import ResultRow
+
+
+def control_of(raced: Raced, entry: Entry) -> Entry:
+    """Eager in the entry's own environment, if that finished."""
+    own = entry.setting if entry.setting.beside else lineup.own_control(entry.setting)
+    return next((e for e in raced.entries if e.setting == own and e.ok), raced.entries[0])
+
+
+def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
+    assert row.batch_size is not None
+    turns, peaks = raced.record.kept, raced.record.peaks[entry.name]
+    latency, starts = latency_of(turns, entry.name), raced.record.starts[entry.name]
+    on_device = [peak.device_bytes for peak in peaks if peak.device_bytes is not None]
+    call_ms = 1e3 / latency.calls_per_s if entry.setting.concurrent else latency.p50_ms
+    row = replace(
+        row,
+        latency_p50_ms=latency.p50_ms,
+        latency_mean_ms=latency.mean_ms,
+        latency_p90_ms=latency.p90_ms,
+        latency_p99_ms=latency.p99_ms,
+        samples=latency.samples,
+        processes=len(starts),
+        warmup_calls=statistics.median_low(start.warmup_calls for start in starts),
+        throughput_per_s=row.batch_size * latency.calls_per_s,
+        requests=starts[0].requests,
+        gflops_per_s=None if row.flops is None else row.flops / call_ms / 1e6,
+        load_ms=statistics.median(start.load_ms for start in starts),
+        first_call_ms=statistics.median(start.first_call_ms for start in starts),
+        peak_rss_bytes=max(peak.rss_bytes for peak in peaks),
+        peak_device_bytes=max(on_device, default=None),
+    )
+    return _with_token_rates(_with_speedups(row, raced, entry), raced, entry)
+
+
+def _with_speedups(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
+    turns, setting, main_control = raced.record.kept, entry.setting, raced.entries[0].name
+    if ratio := speedup(turns, entry.name, control_of(raced, entry).name, via=main_control):
+        row = replace(
+            row,
+            speedup=ratio.value,
+            speedup_low=ratio.low,
+            speedup_high=ratio.high,
+            latency_change_pct=None if setting.concurrent else (1 / ratio.value - 1) * 100,
+        )
+    installed = replace(setting, release="", tuned=()).name
+    rival = setting.release and not setting.tuned
+    if rival and (ratio := speedup(turns, entry.name, installed, via=main_control)):
+        row = replace(
+            row,
+            release_speedup=ratio.value,
+            release_speedup_low=ratio.low,
+            release_speedup_high=ratio.high,
+        )
+    return row
+
+
+def _with_token_rates(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
+    if not (entry.verified and entry.verified.tokens):
+        return row
+    assert row.batch_size and row.latency_p50_ms
+    own = [turn for turn in raced.record.kept if turn.contestant == entry.name]
+    first_ms = np.concatenate([turn.first_token_ms for turn in own])
+    rest_ms = np.concatenate([turn.latencies_ms for turn in own]) - first_ms
+    count = len(entry.verified.tokens)
+    return replace(
+        row,
+        output_tokens=count,
+        ttft_ms=float(np.median(first_ms)),
+        tpot_ms=float(np.median(rest_ms)) / (count - 1) if count > 1 else None,
+        latency_per_token_ms=row.latency_p50_ms / ((row.input_tokens or 0) + count),
+        tokens_per_s=row.batch_size * count * 1e3 / row.latency_p50_ms,
+    )

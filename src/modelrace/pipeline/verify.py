@@ -1,0 +1,67 @@
+"""Loading an artifact from the store, and proving that it gives eager's answers."""
+
+import dataclasses
+
+from modelrace.errors import Absent, ModelraceError, Unsupported
+from modelrace.jobs import models as jobs
+from modelrace.jobs.contestant import Contestant
+from modelrace.kinds import registry as kinds
+from modelrace.pipeline.records import Entry, Run
+from modelrace.progress import progress
+from modelrace.race import gate
+from modelrace.runner import lock
+from modelrace.spec.graphs import Labels
+from modelrace.spec.settings import LOW_BIT, is_device
+
+
+def verify_entry(run: Run, entry: Entry, threads: int) -> Entry:
+    if not entry.ok or entry.exported is None:
+        return entry
+    frozen_at = entry.exported.frozen_at
+    progress.info("verify: %s", entry.name)
+    try:
+        with lock.working(), run.child(entry.runtime, entry.log) as child:
+            contestant = child.hold(Contestant, entry.load_spec(threads), run.tolerance(entry))
+            verified = contestant.verify()
+        _require_labels(entry, verified.labels)
+        text = _text_of(run, entry, verified.tokens)
+    except ModelraceError as error:
+        return entry.stopped_by(error)
+    entry = dataclasses.replace(entry, verified=verified, generated_text=text)
+    frozen = f"tracing froze a branch or number that depends on the input's values ({frozen_at})"
+    if problem := verified.parity.problem:
+        return entry.stopped("mismatch", f"{frozen}: {problem}" if frozen_at else problem)
+    if frozen_at:
+        return entry.stopped("unsupported", f"{frozen}, so other inputs could get wrong answers")
+    if (choices := verified.parity.choices) and entry.setting.precision in LOW_BIT:
+        agreement = verified.parity.same_choices / choices
+        return entry.at_gate(gate.on_agreement(agreement, choices, run.suite.min_agreement))
+    return entry
+
+
+def _require_labels(entry: Entry, labels: Labels) -> None:
+    """Runtimes fall back without a word, and the time would be stored under the wrong name."""
+    assert entry.exported
+    setting = entry.setting
+    if not is_device(setting.device, labels.device):
+        raise Absent(f"it was asked for {setting.device}, and fell back to {labels.device}")
+    weights = labels.weight_dtype or entry.exported.weight_dtype
+    # A quantiser has checked its own work, and may rightly leave a large embedding in float.
+    if not entry.exported.recipe and setting.precision not in (
+        "fp32",
+        weights,
+        labels.compute_precision,
+    ):
+        found = labels.compute_precision or weights or "fp32"
+        raise Unsupported(f"it was asked for {setting.precision}, and stayed in {found}")
+
+
+def _text_of(run: Run, entry: Entry, tokens: list[int] | None) -> str | None:
+    snapshot = entry.prepared.snapshot
+    if not (tokens and snapshot):
+        return None
+    if (text := kinds.get(snapshot.kind).eager_text(snapshot, tokens)) is not None:
+        return text
+    # Not in the contestant, whose memory would then include the tokenizer's.
+    with lock.working(), run.child(entry.prepared.runtime, entry.log) as child:
+        return child.call(jobs.decode_text, snapshot, tokens)

@@ -1,0 +1,156 @@
+"""Resolving a model into a snapshot."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import torch
+
+from modelrace.digests import file_digest, key_of
+from modelrace.errors import unknown_name
+from modelrace.evaluation.scorer import Tally, sample_outputs
+from modelrace.kinds.resolve import Observed, Resolved, resolve
+from modelrace.models.adapter import as_tensors, main_dtype
+from modelrace.models.axes import open_axes
+from modelrace.models.costs.macs import count_costs
+from modelrace.models.costs.memory_traffic import Traffic
+from modelrace.models.fallbacks import find_fallback
+from modelrace.models.fingerprint import settings_digest
+from modelrace.models.probes import Probe
+from modelrace.models.sources import huggingface
+from modelrace.models.weights import save_weights
+from modelrace.spec.arrays import write_probe
+from modelrace.spec.cases import Case
+from modelrace.spec.inspection import CountedWork
+from modelrace.spec.parity import Parity
+from modelrace.spec.snapshot import (
+    CODE_FILE,
+    EXAMPLE,
+    MODULES_FILE,
+    TIMED,
+    WEIGHTS_FILE,
+    Behaviour,
+    ModuleCost,
+    Scored,
+    Snapshot,
+)
+from modelrace.spec.targets import callable_in
+from modelrace.spec.workload import Workload
+
+# Launchers import these ahead of time, so that eager's load time is the model's own.
+_SLOW_IMPORTS = ("torch", "timm", "torchvision", "transformers.modeling_utils")
+
+
+def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
+    resolved = resolve(case, folder)
+    case, built, code = resolved.case, resolved.built, resolved.code
+    model, kind = built.model, resolved.kind
+    torch.set_num_threads(threads)
+    structure_digest = settings_digest(model, code, [])  # before a call can leave state in it
+    observed = kind.observe(resolved, folder)
+    probes, behaviour = observed.probes, observed.behaviour
+    scored = _plan_scoring(resolved, behaviour, probes[TIMED], folder)
+    example, call = probes[EXAMPLE].inputs, observed.call
+    modules, compute_precision, workload = _costs(resolved, observed)
+    fallback_at = None
+    if any("linalg" in op or "cholesky" in op for op in modules[0].uncounted_ops):
+        fallback_at = find_fallback(call.bind(model, as_tensors(example)))
+    if case.dynamic and resolved.examples:
+        probes, behaviour = open_axes(model, case, resolved.examples, probes, behaviour)
+    kind.plan_shipping(resolved, behaviour, folder).save(folder)
+
+    for index, probe in enumerate(probes):
+        write_probe(folder, index, probe.inputs, probe.outputs)
+    save_weights(model, folder)
+    if case.target.source == "hf":
+        huggingface.save_config(model, folder)
+    code.save(folder / CODE_FILE)
+    weights_digest = file_digest(folder / WEIGHTS_FILE)
+    (folder / MODULES_FILE).write_text(json.dumps([cost.row() for cost in modules]))
+    arrays = [array for probe in probes for array in (*probe.inputs, *probe.outputs)]
+    parts = [case.target.label, dict(case.args), repr(call), code.digest(), weights_digest]
+    parts += [settings_digest(model, code, arrays), case.packages.name if case.packages else ""]
+    parts += [kind.name, *map(str, behaviour.axes)]
+    return Snapshot(
+        folder=folder,
+        case=case,
+        fingerprint=key_of(parts),
+        code_digest=code.digest(),
+        weights_digest=weights_digest,
+        weights=built.weights,
+        revision=built.revision,
+        task=built.task or case.task,
+        sequence_length=resolved.preprocessor.sequence_length,
+        training_id=built.training_id,
+        imports=_imports(resolved),
+        weight_dtype=main_dtype(model.parameters()),
+        cast_from=built.cast_from,
+        compute_precision=compute_precision,
+        behaviour=behaviour,
+        fallback_at=fallback_at,
+        total=modules[0],
+        scored=scored,
+        kind=kind.name,
+        details=observed.details,
+        structure_digest=structure_digest,
+        has_attention=any("Attention" in cost.kind for cost in modules),
+        workload=workload,
+    )
+
+
+def count_workload(case: Case) -> CountedWork:
+    with tempfile.TemporaryDirectory() as folder:
+        resolved = resolve(case, Path(folder))
+        observed = resolved.kind.observe(resolved, Path(folder))
+    workload = _costs(resolved, observed)[2]
+    return CountedWork(observed.behaviour.inputs, workload, observed.output_tokens)
+
+
+def _costs(
+    resolved: Resolved, observed: Observed
+) -> tuple[tuple[ModuleCost, ...], str, Workload | None]:
+    model, example = resolved.built.model, as_tensors(observed.probes[EXAMPLE].inputs)
+    traffic = Traffic(model, example, observed.behaviour.batch_size)
+    modules, compute_precision = count_costs(model, example, observed.call, traffic)
+    return modules, compute_precision, traffic.workload(modules[0])
+
+
+def _imports(resolved: Resolved) -> tuple[str, ...]:
+    target, model = resolved.case.target, resolved.built.model
+    if not target.file:
+        return target.imports
+    # A library that only read the data would count towards eager's memory.
+    used = {type(module).__module__.partition(".")[0] for module in model.modules()}
+    return tuple(n for n in _SLOW_IMPORTS if n in resolved.imported or n.partition(".")[0] in used)
+
+
+def _plan_scoring(
+    resolved: Resolved, behaviour: Behaviour, first: Probe, folder: Path
+) -> Scored | None:
+    survey, built = resolved.survey, resolved.built
+    if survey is None:
+        return None
+    kind, metric = resolved.kind, resolved.case.metric
+    if metric and not callable_in(metric) and metric not in kind.metrics:
+        raise unknown_name(f"metric for {kind.name}:", metric, [*kind.metrics, "file.py:CALLABLE"])
+    plan = kind.plan_scoring(resolved, survey, behaviour)
+    plan.save(folder)
+    # One sample now, so that a metric that can't work says so before the exports.
+    sample = next(survey.dataset.samples())
+    outputs = sample_outputs(first.outputs, 0, behaviour.batch_size)
+    label = resolved.preprocessor.label_of(sample)
+    Tally(kind, plan, resolved.code).add(sample.where, label, outputs, outputs, Parity())
+    notes = [str(resolved.preprocessor)]
+    if resolved.preprocessor.settings.get("white_masks"):
+        notes.append("white in the masks is class 1")
+    if plan.labels_matched:
+        notes.append(f"labels matched {plan.labels_matched}")
+    if survey.digest == built.trained_on:
+        notes.append("these are the samples that it was trained on")
+    return Scored(
+        name=survey.dataset.name,
+        digest=survey.digest,
+        samples=survey.count,
+        metric=Path(plan.metric).name if plan.metric and plan.labelled else None,
+        method="; ".join([*notes, *survey.dataset.notes]),
+    )

@@ -1,0 +1,97 @@
+"""The contract between kinds and engines: a kind names graphs, and an engine loads each one."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from modelrace.spec.arrays import Array, Arrays
+from modelrace.spec.calls import Call
+from modelrace.spec.operators import Operator
+from modelrace.spec.snapshot import Axis, TensorSpec
+
+MAIN = "model"
+"""The graph whose files lie at the top of an artifact. Any other has a subfolder of its name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graph:
+    """A function from tensors to tensors that an engine exports and runs."""
+
+    name: str
+    build: Callable[[], Any]
+    """Makes its torch module, with the snapshot's weights."""
+    call: Call
+    inputs: tuple[TensorSpec, ...]
+    probe: Callable[[int], Arrays]
+    """Its inputs in the probe EXAMPLE, which it is exported with, or TIMED."""
+    axes: tuple[Axis, ...] = ()
+    mutates_inputs: bool = False
+
+    def folder_in(self, artifact: Path) -> Path:
+        return artifact if self.name == MAIN else artifact / self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecoderGraph(Graph):
+    """A Hugging Face causal language model. Its engine owns the KV cache and the decode loop.
+
+    Its inputs are a prompt: token ids and an attention mask, both [batch, prompt_tokens].
+    """
+
+    new_tokens: int
+
+    @property
+    def total_tokens(self) -> int:
+        return self.inputs[0].shape[1] + self.new_tokens
+
+
+class Decoder(Protocol):
+    """What an engine offers for a DecoderGraph. End-of-text is a token like any other."""
+
+    def generate(self, prompt: Arrays, new_tokens: int) -> Iterator[Array]:
+        """Each greedy token [batch], as soon as it is made."""
+
+    def score(self, prompt: Arrays, tokens: Array) -> Iterator[Array]:
+        """The logits [batch, vocabulary] before each of `tokens` [batch, count], teacher-forced."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What the runtime says that it is doing, as opposed to what it was asked to do."""
+
+    device: str
+    threads: int
+    compute_precision: str | None
+    weight_dtype: str | None = None
+    weight_bytes: int | None = None
+    """These two are for an engine that converts the weights as it loads them."""
+
+
+@dataclass(frozen=True)
+class Running:
+    """A graph that an engine has loaded, and what the runtime can report about it."""
+
+    labels: Labels
+    _: dataclasses.KW_ONLY
+    profile: Callable[[Callable[[], Any], Path], list[Operator]] | None = None
+    """Runs a bound call a few times, and writes a Chrome trace."""
+    peak_device_bytes: Callable[[], int | None] | None = None
+    computes_in: Callable[[], str | None] | None = None
+    """The compute precision, where finding it out would add to the load time."""
+
+
+@dataclass(frozen=True)
+class Loaded(Running):
+    bind: Callable[[Arrays], Callable[[], Any]]
+    """Gives one call on these inputs, with no work of ours inside it."""
+    read: Callable[[Any], Arrays]
+    """Copies the result of such a call into arrays."""
+    lanes: Sequence[Callable[[Arrays], Callable[[], Any]]] = ()
+    """For a concurrent contestant, a `bind` for each request that is in flight at once."""
+
+
+@dataclass(frozen=True)
+class LoadedDecoder(Running):
+    decoder: Decoder

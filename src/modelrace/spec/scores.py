@@ -1,0 +1,81 @@
+"""A contestant's score on a dataset, and its outcome at the accuracy gate."""
+
+import operator
+from dataclasses import dataclass
+
+from modelrace.spec.parity import Parity
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Running sums over pairs of a contestant's score and eager's on the same samples."""
+
+    count: int = 0
+    own: float = 0.0
+    eager: float = 0.0
+    own_squared: float = 0.0
+    eager_squared: float = 0.0
+    product: float = 0.0
+
+    @classmethod
+    def of(cls, own: float, eager: float) -> "Pairs":
+        return cls(1, own, eager, own * own, eager * eager, own * eager)
+
+    def __add__(self, other: "Pairs") -> "Pairs":
+        return Pairs(*map(operator.add, vars(self).values(), vars(other).values()))
+
+    @property
+    def binary(self) -> bool:
+        """Whether each sample is simply right or wrong."""
+        return (self.own, self.eager) == (self.own_squared, self.eager_squared)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A contestant on a whole dataset."""
+
+    samples: int
+    value: float | None
+    accuracy: float | None
+    agreement: float
+    differing: int
+    """Samples whose outputs are beyond the tolerance."""
+    parity: Parity
+    cut_texts: int
+    direction: int = 1
+    """1 if a higher value is better, -1 if a lower one is, and 0 if that isn't known."""
+    pairs: Pairs | None = None
+    """For a metric that is a mean over samples."""
+    parts: tuple[float, ...] = ()
+    """For any other, its value on each tenth of them."""
+
+
+@dataclass(frozen=True)
+class Gated:
+    """A contestant at the accuracy gate, with the 95% interval if there is one."""
+
+    measure: str
+    """score, for the share of eager's score that it keeps; or agreement."""
+    value: float
+    low: float | None
+    high: float | None
+    limit: float
+
+    @property
+    def outcome(self) -> str:
+        # 99 of 100 is exactly 99%, whatever the rounding.
+        if self.value < self.limit - 1e-12:
+            return "failed"
+        return "passed" if self.low is not None and self.low >= self.limit else "not proven"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A quantised artifact on the samples that it was calibrated on."""
+
+    agreement: float
+    """The share of samples that get eager's answer. A generator has one, so it gets 0 or 1."""
+    error: float
+    """The median sample's largest difference from eager, relative to the output's scale."""
+    right: int | None = None
+    eager_right: int | None = None

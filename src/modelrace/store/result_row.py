@@ -1,0 +1,141 @@
+"""A row of the results table. docs/store.md says what the columns mean."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultRow:
+    """Its fields are the table's columns. One may be added, and none removed, renamed or retyped.
+
+    A figure that wasn't measured is None.
+    """
+
+    # identity
+    run_id: str | None = None
+    race_id: str | None = None
+    contestant_id: str | None = None
+    control_id: str | None = None
+    environment_id: str | None = None
+    started_at: datetime | None = None
+    host: str | None = None
+    pool: str | None = None
+    cpu_model: str | None = None
+    git_commit: str | None = None
+    versions: str | None = None
+
+    # what ran
+    model: str | None = None
+    target: str | None = None
+    weights: str | None = None
+    model_revision: str | None = None
+    code_digest: str | None = None
+    weights_digest: str | None = None
+    structure_digest: str | None = None
+    artifact_digest: str | None = None
+    engine: str | None = None
+    engine_version: str | None = None
+    options: str | None = None
+    export_method: str | None = None
+    delegated_share: float | None = None
+    precision: str | None = None
+    weight_dtype: str | None = None
+    cast_from: str | None = None
+    compute_precision: str | None = None
+    device: str | None = None
+    input_shapes: str | None = None
+    batch_size: int | None = None
+    threads: int | None = None
+    sequence_length: int | None = None
+    contestant: str | None = None
+    model_args: str | None = None
+    task: str | None = None
+    training_id: str | None = None
+    dynamic: str | None = None
+    recipe: str | None = None
+    calibration: str | None = None
+    tuned: str | None = None
+    objective: str | None = None
+    requests: int | None = None
+
+    # outcome
+    status: str | None = None
+    reason: str | None = None
+    log_uri: str | None = None
+    noisy: bool | None = None
+    tied_with_best: bool | None = None
+    rank: int | None = None
+    parity_inputs: int | None = None
+    tolerance: float | None = None
+    max_abs_diff: float | None = None
+    mean_abs_diff: float | None = None
+    max_rel_diff: float | None = None
+    accuracy: float | None = None
+    accuracy_samples: int | None = None
+    data: str | None = None
+    data_digest: str | None = None
+    scoring: str | None = None
+    metric: str | None = None
+    score: float | None = None
+    agreement: float | None = None
+    unranked: str | None = None
+    gate: str | None = None
+    gate_measure: str | None = None
+    gate_value: float | None = None
+    gate_low: float | None = None
+    gate_high: float | None = None
+    gate_limit: float | None = None
+    higher_is_better: bool | None = None
+    command: str | None = None
+    threshold: float | None = None
+    accuracy_threshold: float | None = None
+    max_latency_ms: float | None = None
+
+    # speed
+    latency_p50_ms: float | None = None
+    latency_mean_ms: float | None = None
+    latency_p90_ms: float | None = None
+    latency_p99_ms: float | None = None
+    samples: int | None = None
+    processes: int | None = None
+    warmup_calls: int | None = None
+    throughput_per_s: float | None = None
+    speedup: float | None = None
+    speedup_low: float | None = None
+    speedup_high: float | None = None
+    latency_change_pct: float | None = None
+    gflops_per_s: float | None = None
+    compile_ms: float | None = None
+    load_ms: float | None = None
+    first_call_ms: float | None = None
+    release_speedup: float | None = None
+    release_speedup_low: float | None = None
+    release_speedup_high: float | None = None
+
+    # tokens
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    ttft_ms: float | None = None
+    tpot_ms: float | None = None
+    latency_per_token_ms: float | None = None
+    tokens_per_s: float | None = None
+    generated_text: str | None = None
+    prompt: str | None = None
+
+    # size
+    params: int | None = None
+    macs: int | None = None
+    flops: int | None = None
+    counted_macs: int | None = None
+    uncounted_ops: str | None = None
+    workload: str | None = None
+    peak_rss_bytes: int | None = None
+    artifact_bytes: int | None = None
+    peak_device_bytes: int | None = None
+    size_change_pct: float | None = None
+    artifact_uri: str | None = None
+    compiled_uri: str | None = None
+    snapshot_uri: str | None = None
+    trace_uri: str | None = None
+    artifact_cached: bool | None = None
+    compiled_cached: bool | None = None

@@ -1,0 +1,1 @@
+"""Importing and pickling the user's own Python files."""
