@@ -11,17 +11,20 @@ demo: $(READY)
 	$(BIN)/modelrace run timm:resnet18.a1_in1k
 
 # These start a fleet, build other environments, quantise, compile, or take many exports or runs.
-SLOW := tests/fleet tests/shipping tests/flows/test_interruption.py \
-	$(addprefix tests/engines/test_,ipex.py generation.py int8.py inductor.py model_kinds.py) \
-	$(addprefix tests/models/test_,huggingface.py sources.py) \
-	$(addprefix tests/history/test_,releases.py nights.py watch.py)
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+# Workers take files in this order, so the longest come first.
+SLOW := $(addprefix tests/,fleet/test_hosts.py fleet/test_failures.py engines/test_int8.py \
+	fleet/test_up.py engines/ipex engines/test_awkward_models.py flows/test_interruption.py \
+	kinds/text_generation shipping/test_ship.py models/sources compatibility engines/test_plugins.py \
+	kinds/test_new_kind.py environments/test_releases.py history/test_nights.py engines/inductor \
+	orchestration/test_alerts.py)
+# One more worker than cores, since many tests wait on a server or a time-out.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 test: $(READY)
 	$(PYTEST) $(addprefix --ignore=,$(SLOW))
 
 test-slow: $(READY)
-	$(PYTEST) $(SLOW)
+	$(PYTEST) --no-loadscope-reorder $(SLOW)
 
 lint: $(READY)
 	$(BIN)/ruff check .

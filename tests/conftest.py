@@ -7,6 +7,7 @@ import tempfile
 import uuid
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from modelrace.runner.children import launchers
@@ -42,12 +43,13 @@ def _never_wait_for_a_quiet_host():
 
 
 @pytest.fixture(scope="session")
-def server():
-    """One real Prefect server for the whole session. Gives its address, to subprocesses too."""
+def server(prefect_database):
+    """One real Prefect server for each worker. Gives its address, to subprocesses too."""
     from prefect.settings import get_current_settings
 
     from modelrace.orchestration.server import prefect_api
 
+    prefect_database(os.environ["PREFECT_HOME"])
     with prefect_api():
         os.environ["PREFECT_API_AUTH_STRING"] = (
             get_current_settings().api.auth_string.get_secret_value()
@@ -81,27 +83,75 @@ def race(server, store):
 
 
 @pytest.fixture(scope="session")
-def tcn_store(server, tmp_path_factory):
-    """A store with one run of the TCN on every engine. Copy it before changing it."""
+def once(tmp_path_factory):
+    """Fill a folder once for all of pytest's workers. Tests copy it before changing it."""
+    top = tmp_path_factory.getbasetemp()
+    top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
+
+    def once(name, fill):
+        folder, done = top / "shared" / name, top / "shared" / f"{name}.done"
+        with FileLock(top / f"{name}.lock"):
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir(parents=True)
+                fill(folder)
+                done.touch()
+        return folder
+
+    return once
+
+
+@pytest.fixture(scope="session")
+def tcn_store(server, once):
+    """A store with one run of the TCN on every engine."""
     import modelrace
 
-    store = tmp_path_factory.mktemp("tcn") / "store"
-    modelrace.run("builtin:tcn", store=store, runs=80)
-    return store
+    return once("tcn-store", lambda store: modelrace.run("builtin:tcn", store=store, runs=80))
+
+
+@pytest.fixture
+def with_tcn_exports(tcn_store, store):
+    """The test's store starts with the TCN's exports, and no results."""
+    shutil.copytree(tcn_store / "artifacts", store / "artifacts")
 
 
 @pytest.fixture(scope="session")
-def gpt2(tmp_path_factory):
-    from support import write_decoder
+def llama_store(server, llama, once):
+    """A store with one profiled run of a generator on every engine."""
+    from support import PROMPT, quick_race
 
-    return write_decoder(tmp_path_factory.mktemp("hf") / "gpt2", "GPT2")
+    options = {"prompt": PROMPT, "new_tokens": 9, "batch_size": 2, "profile": True}
+    return once("llama-store", lambda store: quick_race(f"hf:{llama}", store, **options))
 
 
 @pytest.fixture(scope="session")
-def llama(tmp_path_factory):
+def gpt2(once):
     from support import write_decoder
 
-    return write_decoder(tmp_path_factory.mktemp("hf") / "llama", "Llama")
+    return once("gpt2", lambda folder: write_decoder(folder, "GPT2"))
+
+
+@pytest.fixture(scope="session")
+def llama(once):
+    from support import write_decoder
+
+    return once("llama", lambda folder: write_decoder(folder, "Llama"))
+
+
+@pytest.fixture(scope="session")
+def prefect_database(once):
+    """Gives a Prefect home an empty database. Migrating one takes most of a server's start."""
+
+    def migrate(home):
+        code = "from modelrace.orchestration.server import prefect_api\nwith prefect_api(): pass"
+        subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | {"PREFECT_HOME": str(home)}, check=True
+        )
+
+    def copy_to(home):
+        shutil.copytree(once("prefect-home", migrate), home, dirs_exist_ok=True)
+
+    return copy_to
 
 
 @pytest.fixture(scope="session")

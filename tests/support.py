@@ -31,6 +31,7 @@ ZOO = Path(__file__).with_name("zoo.py")
 OWN = Path(__file__).with_name("own_models.py")
 SHARED = ROOT.parent / "shared/data"
 RGB = {"blue": (0, 0, 255), "green": (0, 255, 0), "red": (255, 0, 0)}
+PROMPT = " the ferry came in "
 QUICK = ["--runs", "4", "--warmup", "1"]
 
 
@@ -42,7 +43,10 @@ def records(frame):
 
 
 def quick_race(target, store, **options):
-    frame = modelrace.run(target, store=store, **{"runs": 4, "warmup": 1, **options})
+    return by_contestant(modelrace.run(target, store=store, **{"runs": 4, "warmup": 1, **options}))
+
+
+def by_contestant(frame):
     return {row["contestant"]: row for row in records(frame)}
 
 

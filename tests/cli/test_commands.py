@@ -9,8 +9,11 @@ import modelrace
 from support import QUICK, ROOT, ZOO, start_cli
 
 
-def test_the_main_job_on_pretrained_resnet18(tmp_path):
-    process = start_cli("run", "timm:resnet18.a1_in1k", *QUICK, cwd=tmp_path)
+def test_the_main_job_on_pretrained_resnet18(prefect_database, tmp_path):
+    prefect_database(home := tmp_path / "prefect")
+    process = start_cli(
+        "run", "timm:resnet18.a1_in1k", *QUICK, cwd=tmp_path, PREFECT_HOME=str(home)
+    )
     out, err = process.communicate()
     assert process.returncode == 0, out + err
     assert "11,689,512 parameters, 1.814 GMAC" in out

@@ -5,7 +5,7 @@ import modelrace
 from modelrace.cli.report import report
 
 
-def test_a_profile_has_operators_with_shapes_and_a_trace(race, store, capsys):
+def test_a_profile_has_operators_with_shapes_and_a_trace(race, with_tcn_exports, store, capsys):
     rows = race("builtin:tcn", engines="openvino,onnxruntime,executorch", profile=True)
     assert (rows["executorch"]["status"], rows.pop("executorch")["trace_uri"]) == ("ok", None)
     operators = modelrace.results(store, table="profiles")

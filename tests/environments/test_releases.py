@@ -1,6 +1,7 @@
 """Other versions of a runtime, which are really installed."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -33,7 +34,7 @@ def test_a_baseline_is_raced_again_on_the_libraries_that_it_had(
 ):
     python = pinned.with_release(f"openvino=={OLDER}")
     command = [python, "-m", "modelrace", "run", *TINY, *QUICK, "--store", store]
-    subprocess.run(command, check=True)
+    subprocess.run(command, check=True, env=os.environ | {"PREFECT_API_URL": server})
     modelrace.run("builtin:tcn", engines="openvino", threads=1, runs=4, store=store)
     monkeypatch.setenv("MODELRACE_CACHE_DIR", str(tmp_path / "cache"))
     found = modelrace.compare(budget=0.2, store=store)

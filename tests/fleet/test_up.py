@@ -16,8 +16,9 @@ from support import QUICK, chromium, is_listening
 
 
 @pytest.fixture(scope="module")
-def up(installed, tmp_path_factory):
+def up(installed, prefect_database, tmp_path_factory):
     machine = Machine(tmp_path_factory.mktemp("up") / "laptop", installed, {})
+    prefect_database(machine.variables["PREFECT_HOME"])
     machine.up = machine.start("up", "--port", "0", "--json")
     try:
         until(lambda: machine.up.out() or machine.up.poll() is not None)

@@ -22,7 +22,7 @@ def test_tuning_finds_a_faster_setting_and_races_it_afresh(race, store, capsys):
     assert "ship eager+tuned" in capsys.readouterr().out
 
 
-def test_throughput_adds_concurrent_requests_where_the_runtime_has_them(race):
+def test_throughput_adds_concurrent_requests_where_the_runtime_has_them(race, with_tcn_exports):
     from modelrace.runner.host import available_cores
 
     rows = race("builtin:tcn", engines="openvino,onnxruntime,torchscript", objective="throughput")

@@ -73,15 +73,16 @@ def test_parity_inputs_differ_in_sign_and_scale(rows):
     assert max(map(np.std, probes)) > 100 * min(map(np.std, probes))
 
 
-def test_prefect_records_each_task(rows):
+def test_prefect_records_each_task(race, with_tcn_exports):
     from prefect.client.orchestration import get_client
 
+    race("builtin:tcn")
     expected = {"prepare", "script", "export-pte", "convert-ov", "export-onnx"}
-    expected |= {"compile-cache", "verify", "benchmark", "aggregate"}
+    expected |= {"resolve-host", "compile-cache", "verify", "benchmark", "aggregate"}
     with get_client(sync_client=True) as client:
 
         def completed():
-            pages = (client.read_task_runs(offset=offset) for offset in range(0, 2000, 200))
+            pages = (client.read_task_runs(offset=offset) for offset in range(0, 4000, 200))
             return {t.name.split()[0] for page in pages for t in page if t.state.is_completed()}
 
         wait_for(lambda: completed() >= expected, 60)

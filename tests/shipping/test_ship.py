@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 
 import modelrace
-from support import OWN, RGB, ZOO, predict, predictions, quick_race, write_images
+from support import (
+    OWN,
+    PROMPT,
+    RGB,
+    ZOO,
+    by_contestant,
+    predict,
+    predictions,
+    quick_race,
+    write_images,
+)
 
 ENGINES = ["eager", "torchscript", "executorch", "openvino", "onnxruntime"]
 
@@ -112,11 +122,11 @@ def test_a_text_classifier_takes_text_of_any_length_in_range(race, gpt2, store, 
         )
 
 
-def test_a_generator_writes_what_it_wrote_in_the_race(race, llama, store, tmp_path):
-    rows = race(f"hf:{llama}", prompt="the ferry", new_tokens=6, engines="openvino,executorch")
-    for engine, row in rows.items():
-        folder = modelrace.ship(tmp_path / engine, engine=engine, store=store)
-        assert predictions(folder, "the ferry") == [{"text": row["generated_text"]}]
+def test_a_generator_writes_what_it_wrote_in_the_race(llama_store, tmp_path):
+    rows = by_contestant(modelrace.results(llama_store))
+    for engine in ("eager", "openvino", "executorch"):
+        folder = modelrace.ship(tmp_path / engine, engine=engine, store=llama_store)
+        assert predictions(folder, PROMPT) == [{"text": rows[engine]["generated_text"]}]
 
 
 def test_own_preprocessing_goes_along(race, colours, store, tmp_path):

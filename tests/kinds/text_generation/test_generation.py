@@ -3,9 +3,7 @@ import pytest
 import modelrace
 from modelrace import BadInput
 from modelrace.report.terminal import print_results
-from support import snapshot_of, statuses
-
-PROMPT = " the ferry came in "
+from support import PROMPT, by_contestant, snapshot_of, statuses
 
 
 def generated_by_transformers(folder, count):
@@ -19,15 +17,15 @@ def generated_by_transformers(folder, count):
     return tokenizer.decode(made[0, -count:])
 
 
-def test_each_engine_generates_what_transformers_does(race, llama, store, capsys):
-    rows = race(f"hf:{llama}", prompt=PROMPT, new_tokens=9, batch_size=2, profile=True)
+def test_each_engine_generates_what_transformers_does(llama, llama_store, capsys):
+    rows = by_contestant(modelrace.results(llama_store))
     print_results(list(rows.values()))
     text = generated_by_transformers(llama, 9)
     assert f"wrote {text!r}" in capsys.readouterr().out
     for name in ("torchscript", "onnxruntime"):
         assert "doesn't generate text" in rows.pop(name)["reason"]
     assert statuses(rows) == dict.fromkeys(["eager", "openvino", "executorch"], "ok")
-    samples = modelrace.results(store, table="samples").query("kept")
+    samples = modelrace.results(llama_store, table="samples").query("kept")
     for row in rows.values():
         own, total_ms = (
             samples[samples.contestant_id == row["contestant_id"]],

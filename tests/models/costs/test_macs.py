@@ -7,7 +7,7 @@ from modelrace.models.costs.macs import count_costs
 
 def costs(model, *shapes):
     modules, _ = count_costs(model.eval(), tuple(torch.randn(shape) for shape in shapes))
-    return {cost.name: cost.columns() for cost in modules}
+    return {cost.name: cost.row() for cost in modules}
 
 
 class Applies(nn.Module):
