@@ -5,9 +5,11 @@ READY := .venv/.ready
 
 .PHONY: setup demo test test-slow lint pins
 
+# Where PYTHONDONTWRITEBYTECODE is set, every child process would otherwise compile our source.
 setup: $(READY)
+	$(BIN)/python -m compileall -q src flows tasks
 
-demo: $(READY)
+demo: setup
 	$(BIN)/modelrace run timm:resnet18.a1_in1k
 
 # These start a fleet, build other environments, quantise, compile, or take many exports or runs.
@@ -20,10 +22,10 @@ SLOW := $(addprefix tests/,fleet/test_hosts.py fleet/test_failures.py engines/te
 # One more worker than cores, since many tests wait on a server or a time-out.
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-test: $(READY)
+test: setup
 	$(PYTEST) $(addprefix --ignore=,$(SLOW))
 
-test-slow: $(READY)
+test-slow: setup
 	$(PYTEST) --no-loadscope-reorder $(SLOW)
 
 lint: $(READY)

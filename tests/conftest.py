@@ -75,8 +75,15 @@ def cli(capsys):
 
 
 @pytest.fixture
-def race(server, store):
-    """Run a short race, and give its rows by engine."""
+def race(store):
+    """Run a short race with no Prefect server, and give its rows by contestant."""
+    from support import quick_race, without_prefect
+
+    return without_prefect()(lambda target, **options: quick_race(target, store, **options))
+
+
+@pytest.fixture
+def race_on_server(server, store):
     from support import quick_race
 
     return lambda target, **options: quick_race(target, store, **options)

@@ -46,6 +46,25 @@ def quick_race(target, store, **options):
     return by_contestant(modelrace.run(target, store=store, **{"runs": 4, "warmup": 1, **options}))
 
 
+@contextlib.contextmanager
+def without_prefect():
+    """Flows and tasks run as the plain functions that they are, which takes seconds less."""
+    from prefect import Flow, Task
+
+    from modelrace.orchestration import ui_artifacts
+    from modelrace.orchestration.supervision import without_ui
+
+    with pytest.MonkeyPatch.context() as patch, without_ui():
+        for step in (Flow, Task):
+            patch.setattr(step, "__call__", lambda self, *arguments: self.fn(*arguments))
+        for name in ("create_markdown_artifact", "create_progress_artifact"):
+            patch.setattr(ui_artifacts, name, lambda *_, **__: None)
+        patch.setattr(
+            "modelrace.orchestration.server.prefect_api", lambda *_: contextlib.nullcontext()
+        )
+        yield
+
+
 def by_contestant(frame):
     return {row["contestant"]: row for row in records(frame)}
 
@@ -122,10 +141,12 @@ def start_cli(*arguments, cwd=None, **variables):
 
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        started = time.thread_time()
+        if result := condition():
+            return result
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
-    return result
+        time.sleep(0.02 + 10 * (time.thread_time() - started))  # or looking would take a core
 
 
 def free_port():

@@ -152,7 +152,8 @@ def test_doctor_checks_engines_and_notices_a_damaged_store(cli, tcn_store, store
     assert "damaged" in out
 
 
-def test_doctor_races_two_identical_contestants(cli, server):
+def test_doctor_races_two_identical_contestants(cli, server, monkeypatch):
+    monkeypatch.setattr("modelrace.race.plan.Plan.patience_s", lambda *_: 0.0)
     code, out, _ = cli("doctor", "--noise", "--engine", "openvino")
     assert code == 0
     assert "Two identical contestants (openvino on builtin:tcn) came out" in out

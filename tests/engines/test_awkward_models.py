@@ -75,8 +75,10 @@ def test_a_branch_written_with_cond_survives_torch_export(zoo):
     assert rows["eager"]["uncounted_ops"]
 
 
-def test_thousands_of_modules_fit_through_prefect(zoo):
-    assert zoo("deep", engines="eager")["eager"]["status"] == "ok"
+def test_thousands_of_modules_fit_through_prefect(race_on_server):
+    assert (
+        race_on_server(f"{ZOO}:deep", input_shape="2,4", engines="eager")["eager"]["status"] == "ok"
+    )
 
 
 def test_eager_is_eager_even_if_the_factory_compiles(zoo):

@@ -35,26 +35,26 @@ def write_wheel(folder, factor, name="house_style"):
     return path
 
 
-def test_requirements_and_code_folders_reach_every_child(race, tmp_path):
+def test_requirements_and_code_folders_reach_every_child(race_on_server, tmp_path):
     (tmp_path / "lib/blocks").mkdir(parents=True)
     (tmp_path / "lib/blocks/scale.py").write_text(SCALE)
     (tmp_path / "net.py").write_text(NET)
     suite = tmp_path / "suite.yaml"
     suite.write_text("target: net.py:build\ninput_shape: [2, 4]\nengines: [openvino]\n")
     with pytest.raises(BadInput, match=r"No module named 'blocks'.*folder under code"):
-        race(suite)
+        race_on_server(suite)
     suite.write_text(suite.read_text() + "code: [lib]\n")
     with pytest.raises(BadInput, match=r"No module named 'house_style'.*under requirements"):
-        race(suite)
+        race_on_server(suite)
 
     wheel = write_wheel(tmp_path, 2)
     suite.write_text(suite.read_text() + f"requirements: [{wheel.name}, numpy>=1]\n")
-    rows = race(suite)
+    rows = race_on_server(suite)
     assert statuses(rows) == {"eager": "ok", "openvino": "ok"}
     assert json.loads(rows["eager"]["versions"])["house-style"].startswith("1.0+")
     assert importlib.util.find_spec("house_style") is None
     write_wheel(tmp_path, 3)
-    assert not race(suite)["openvino"]["artifact_cached"]
+    assert not race_on_server(suite)["openvino"]["artifact_cached"]
 
 
 def test_a_requirement_may_not_replace_what_modelrace_runs_on(tmp_path):

@@ -95,6 +95,7 @@ def test_a_run_from_the_form_shows_its_table(up, page, tmp_path):
     page.wait_for_timeout(3000)  # the form takes in its values after a pause
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("scheduled to start now")).to_be_visible()
+    page.goto("/api/health")  # drawing the UI without a GPU would take a core meanwhile
     (run,) = until(lambda: up.api.runs(deployments={"name": {"any_": ["race"]}}))
     assert run["parameters"]["suite"]["budget"] == 0.5
     assert up.api.ended(run["id"], 600)["type"] == "COMPLETED"

@@ -5,8 +5,8 @@ from modelrace.report.terminal import print_results
 from support import OWN
 
 
-def test_tuning_finds_a_faster_setting_and_races_it_afresh(race, store, capsys):
-    rows = race(
+def test_tuning_finds_a_faster_setting_and_races_it_afresh(race_on_server, store, capsys):
+    rows = race_on_server(
         f"{OWN}:SlowUnlessChannelsLast",
         input_shape="1,3,8,8",
         engines="eager",

@@ -73,10 +73,10 @@ def test_parity_inputs_differ_in_sign_and_scale(rows):
     assert max(map(np.std, probes)) > 100 * min(map(np.std, probes))
 
 
-def test_prefect_records_each_task(race, with_tcn_exports):
+def test_prefect_records_each_task(race_on_server, with_tcn_exports):
     from prefect.client.orchestration import get_client
 
-    race("builtin:tcn")
+    race_on_server("builtin:tcn")
     expected = {"prepare", "script", "export-pte", "convert-ov", "export-onnx"}
     expected |= {"resolve-host", "compile-cache", "verify", "benchmark", "aggregate"}
     with get_client(sync_client=True) as client:
@@ -118,11 +118,13 @@ def test_a_suite_sweeps_batch_sizes_and_threads(server, store, tmp_path):
     )
 
 
-def test_the_embedded_server_is_not_asked_for_a_cancellation_during_a_race(race, monkeypatch):
+def test_the_embedded_server_is_not_asked_for_a_cancellation_during_a_race(
+    race_on_server, monkeypatch
+):
     asked = []
     monkeypatch.setattr("modelrace.orchestration.supervision._ASK_EVERY_S", 0.05)
     monkeypatch.setattr(
         "modelrace.orchestration.supervision._interrupt_if_cancelled", lambda: asked.append(1)
     )
-    assert race("builtin:tcn", engines="eager")["eager"]["status"] == "ok"
+    assert race_on_server("builtin:tcn", engines="eager")["eager"]["status"] == "ok"
     assert not asked

@@ -42,7 +42,7 @@ def events():
     return [each["event"] for each in sorted(found, key=lambda each: each["occurred"])]
 
 
-def test_people_are_told_of_bad_nights_only(race, told, tmp_path):
+def test_people_are_told_of_bad_nights_only(race_on_server, told, tmp_path):
     file, options = tmp_path / "net.py", {"engines": "eager", "name": "watched", "compare": True}
     options |= {"notify": "custom-webhook/team", "threads": 1}
     for code, shape in (
@@ -52,7 +52,7 @@ def test_people_are_told_of_bad_nights_only(race, told, tmp_path):
         ("import os\ndef build(): os._exit(3)", "1,4"),
     ):
         file.write_text(code)
-        race(f"{file}:build", input_shape=shape, **options)
+        race_on_server(f"{file}:build", input_shape=shape, **options)
     wait_for(lambda: len(events()) == 4)
     kinds = ["passed", "regression", "nothing-comparable", "nothing-measured"]
     assert events() == [f"modelrace.{kind}" for kind in kinds]
@@ -60,7 +60,7 @@ def test_people_are_told_of_bad_nights_only(race, told, tmp_path):
     assert "size" in told[0]["body"] and "code, weights" in told[0]["body"]
 
 
-def test_a_block_that_isnt_there_is_refused_before_the_race(race, store):
+def test_a_block_that_isnt_there_is_refused_before_the_race(race_on_server, store):
     with pytest.raises(modelrace.BadInput, match="slack-webhook/nobody"):
-        race("builtin:tcn", compare=True, notify="slack-webhook/nobody")
+        race_on_server("builtin:tcn", compare=True, notify="slack-webhook/nobody")
     assert not store.exists()

@@ -47,11 +47,11 @@ def website(tmp_path):
         server.shutdown()
 
 
-def test_a_branch_is_followed_and_a_commit_is_kept_to(race, repository):
+def test_a_branch_is_followed_and_a_commit_is_kept_to(race_on_server, repository):
     suite, commit = repository
 
     def raced(revision):
-        row = race(suite, revision=revision)["eager"]
+        row = race_on_server(suite, revision=revision)["eager"]
         return row["git_commit"], row["params"]
 
     first = commit(2)

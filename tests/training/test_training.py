@@ -114,9 +114,9 @@ def test_weights_remember_their_preprocessing_and_the_order_of_numbered_classes(
     assert ScoringPlan.read(snapshot.folder).classes == {"1": 0, "10": 1, "2": 2}
 
 
-def test_the_cifar_example_trains_scripts_evaluates_and_races(race, data):
+def test_the_cifar_example_trains_scripts_evaluates_and_races(race_on_server, data):
     small = {"train.epochs": 1, "train.limit": 8, "input_shape": "1,3,8,8"}
-    rows = race(ROOT / "examples/cifar10.yaml", data=data, **small)
+    rows = race_on_server(ROOT / "examples/cifar10.yaml", data=data, **small)
     assert statuses(rows) == {"eager": "ok", "torchscript": "ok"}
     assert rows["torchscript"]["accuracy"] == rows["eager"]["accuracy"] is not None
     assert (rows["eager"]["model_args"], rows["eager"]["data"]) == ('{"num_classes": 3}', "set/val")
