@@ -45,7 +45,7 @@ def host(store: str, order: str) -> None:
         opened = find_store(store, order)
         with Reporter(opened, order) as reporter:
             require_parent()
-            taken = orders.take(opened, order)
+            taken = orders.read_order(opened, order)
             run = Run.join(taken.run_id, taken.started_at, taken.suite, opened, taken.pool)
             with run_log(run), launchers.held():
                 taken = download_artifacts(run, taken)

@@ -8,11 +8,11 @@ from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
-from modelrace.errors import FellShort, ModelraceError, one_line
+from modelrace.errors import ModelraceError, RunIncomplete, one_line
 from modelrace.flows.race import run_suite
 from modelrace.history.comparison import Alarm
 from modelrace.orchestration.alerts import raise_alarm
-from modelrace.orchestration.missed_nights import later_night_due
+from modelrace.orchestration.missed_schedules import later_night_due
 from modelrace.orchestration.supervision import supervised
 from modelrace.store.tables import Row
 from modelrace.suite import pools
@@ -42,7 +42,7 @@ def nightly(suite: Suite | None = None, store: str | None = None) -> list[Row] |
         try:
             suite = load_suite(suite or SAMPLE, {"fleet": True, "compare": True})
             return run_suite(suite, store)
-        except FellShort:
+        except RunIncomplete:
             raise
         except Exception as error:
             if suite:  # a night that breaks is as silent as a good one, unless someone is told

@@ -6,7 +6,7 @@ from prefect import flow
 
 from modelrace.flows.host import race_on_host
 from modelrace.orchestration.run_logs import run_log
-from modelrace.pipeline.entries import enter
+from modelrace.pipeline.entries import create_entry
 from modelrace.pipeline.records import Run
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
@@ -25,7 +25,9 @@ def noise(suite: Suite, store: str) -> list[Row]:
     with run_log(run), launchers.held():
         engine = suite.engines[0].partition("+")[0] if suite.engines else CONTROL
         setting = next(each for each in suite.contestants() if each.engine == engine)
-        first = export_if_portable(run, enter(run, prepare(run, suite.cases()[0], 1), setting))
+        first = export_if_portable(
+            run, create_entry(run, prepare(run, suite.cases()[0], 1), setting)
+        )
         # With a launcher of its own, as a different engine has. A shared one would give both the
         # same memory layout, and flatter the result.
         twin = dataclasses.replace(first, name=f"{engine}-twin", launcher_copy=1)

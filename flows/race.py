@@ -7,7 +7,7 @@ from prefect import flow
 from prefect.runtime import flow_run
 from prefect.utilities.annotations import quote
 
-from modelrace.errors import ChildFailed, FellShort
+from modelrace.errors import ChildFailed, RunIncomplete
 from modelrace.flows.host import race_on_host
 from modelrace.history.index import read_index
 from modelrace.orchestration.alerts import notifier
@@ -15,7 +15,7 @@ from modelrace.orchestration.dispatch import outstanding
 from modelrace.orchestration.run_logs import run_log
 from modelrace.orchestration.supervision import is_deployed, supervised
 from modelrace.orchestration.ui_artifacts import Bar, publish
-from modelrace.pipeline.entries import enter_all
+from modelrace.pipeline.entries import create_entries
 from modelrace.pipeline.fleet_results import race_counter, trained_case
 from modelrace.pipeline.orders import Order, Race
 from modelrace.pipeline.quantize import needs_calibration
@@ -71,7 +71,7 @@ def run_suite(suite: Suite, store: str | None) -> list[Row]:
         alarm = check_regressions(run, rows) if suite.compare else None
     reasons = [*shortfalls(rows, suite.engines or ()), *([alarm.words] if alarm else [])]
     if is_deployed() and reasons:
-        raise FellShort(f"Run {run.id} is stored, but {'; '.join(reasons)}.")
+        raise RunIncomplete(f"Run {run.id} is stored, but {'; '.join(reasons)}.")
     return rows
 
 
@@ -96,7 +96,7 @@ def _race_here(run: Run, cases: list[Prepared]) -> list[Row]:
     for prepared in cases:
         if needs_calibration(prepared, [run.suite]):
             prepared = calibrate(run, prepared)
-        entries = [export_if_portable(run, entry) for entry in enter_all(run, prepared)]
+        entries = [export_if_portable(run, entry) for entry in create_entries(run, prepared)]
         bar.advance()
         for threads in counts:
             races.append(race_on_host(run, entries, threads, len(races) + 1))
@@ -114,7 +114,7 @@ def _race_on_fleet(run: Run, cases: list[Prepared]) -> list[Row]:
             prepared = calibrate(run, prepared)
         done: dict[str, Entry] = {}
         for threads, (name, suite) in itertools.product(counts, suites.items()):
-            entries = enter_all(dataclasses.replace(run, suite=suite), prepared)
+            entries = create_entries(dataclasses.replace(run, suite=suite), prepared)
             done |= {e.name: export_if_portable(run, e) for e in entries if e.name not in done}
             races[name].append(Race(next(numbers), [done[e.name] for e in entries], threads))
         bar.advance()

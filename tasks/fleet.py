@@ -7,23 +7,27 @@ from prefect import task
 from modelrace.orchestration.dispatch import send_order, wait_for_hosts
 from modelrace.pipeline import download
 from modelrace.pipeline.fleet_results import collect_results
-from modelrace.pipeline.orders import Order, Sent
+from modelrace.pipeline.orders import DispatchedOrder, Order
 from modelrace.pipeline.records import Run
 from modelrace.store.tables import Row
 
 
 @task(task_run_name="dispatch to {order.pool}", persist_result=False)
-def dispatch(run: Run, order: Order) -> Sent:
+def dispatch(run: Run, order: Order) -> DispatchedOrder:
     return send_order(run, order)
 
 
 @task(task_run_name="wait for the hosts", persist_result=False)
-def wait(run: Run, sent: Sequence[Sent], tick: Callable[[], None] = lambda: None) -> list[Sent]:
+def wait(
+    run: Run, sent: Sequence[DispatchedOrder], tick: Callable[[], None] = lambda: None
+) -> list[DispatchedOrder]:
     return wait_for_hosts(run, sent, tick)
 
 
 @task(name="aggregate", task_run_name="aggregate", persist_result=False)
-def aggregate_fleet(run: Run, sent: Sequence[Sent], orders: Sequence[Order]) -> list[Row]:
+def aggregate_fleet(
+    run: Run, sent: Sequence[DispatchedOrder], orders: Sequence[Order]
+) -> list[Row]:
     return collect_results(run, sent, orders)
 
 

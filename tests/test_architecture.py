@@ -38,7 +38,7 @@ def compared_texts(tree):
 
 def test_no_code_outside_its_folder_asks_for_an_engine_or_a_kind_by_name():
     homes = {name: f"engines/{name.replace('-', '_')}" for name in registry.built_in()}
-    for kind in kinds.every():
+    for kind in kinds.all_kinds():
         homes |= dict.fromkeys([kind.name, kind.task], f"kinds/{kind.name.replace('-', '_')}")
     found = {
         (str(file), text)

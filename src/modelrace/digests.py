@@ -1,6 +1,5 @@
 """Checksums, and the keys that caches and identities are made of."""
 
-import functools
 import hashlib
 import inspect
 import json
@@ -20,9 +19,8 @@ def key_of(parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-@functools.cache
 def source_digest(*modules: str) -> str:
-    """Of the Python files in the top-level packages of these imported modules.
+    """Of the .py and .so files in the top-level packages of these imported modules.
 
     Whole packages, so that a cache key can't miss a file that its code comes to import.
     """
@@ -35,6 +33,8 @@ def source_digest(*modules: str) -> str:
             continue
         for root in top.__path__:
             for folder, _, names in os.walk(root, followlinks=True):
-                sources = (Path(folder, each) for each in names if each.endswith(".py"))
-                files |= {f"{name}/{f.relative_to(root)}": file_digest(f) for f in sources}
+                sources = (Path(folder, each) for each in names if each.endswith((".py", ".so")))
+                files |= {
+                    f"{name}/{f.relative_to(root)}": file_digest(f) for f in sources if f.is_file()
+                }
     return key_of(files)

@@ -26,7 +26,7 @@ class StoreError(ModelraceError):
     """Results that were measured, and could not be stored."""
 
 
-class FellShort(ModelraceError):
+class RunIncomplete(ModelraceError):
     """A deployed run was stored, and has failures or regressions."""
 
 

@@ -1,6 +1,6 @@
 """The interface for an engine in another package. docs/extending.md lists the stable members."""
 
-from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.environments.side import SideEnvironment
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
@@ -19,7 +19,7 @@ __all__ = [
     "Loaded",
     "LoadedDecoder",
     "Operator",
-    "Quantizing",
+    "QuantizeJob",
     "Runtime",
     "Shipped",
     "SideEnvironment",

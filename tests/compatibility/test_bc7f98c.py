@@ -100,7 +100,7 @@ def test_its_suite_runs_and_meets_its_baselines_with_the_same_models(server, kep
     new = records(modelrace.run(suite, store=kept))
     old = records(modelrace.results(kept, run=FIRST).query("engine == 'eager'"))
     same = """model status task input_shapes code_digest data_digest scoring score input_tokens
-        generated_text params macs workload parity_inputs sequence_length""".split()  # noqa: SIM905
+        generated_text params macs parity_inputs sequence_length""".split()  # noqa: SIM905
     assert [[row[key] for key in same] for row in new] == [
         [row[key] for key in same] for row in old
     ]

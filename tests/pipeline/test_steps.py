@@ -18,9 +18,9 @@ from modelrace.pipeline.contestant_records import (
     FORMAT_VERSION,
     ContestantRecord,
     read_contestant,
-    read_records,
+    read_record,
 )
-from modelrace.pipeline.entries import enter_all
+from modelrace.pipeline.entries import create_entries
 from modelrace.pipeline.evaluate import score_entries
 from modelrace.pipeline.export import export_entry, export_task
 from modelrace.pipeline.orders import Order
@@ -48,7 +48,7 @@ def steps(tmp_path_factory):
     suite = load_suite(f"{OWN}:Corners", options)
     run = Run.begin(suite, Store.at(folder / "store"))
     case = dataclasses.replace(suite.cases()[0], trust=Trust(True, True))
-    entered = resolve_host(run, enter_all(run, prepare_case(run, case, 1)))
+    entered = resolve_host(run, create_entries(run, prepare_case(run, case, 1)))
     exported = [export_entry(run, e) if export_task(e) else e for e in entered]
     compiled = [compile_entry(run, e, 1) if needs_compiling(e) else e for e in exported]
     verified = [verify_entry(run, entry, 1) for entry in compiled]
@@ -88,7 +88,7 @@ def test_a_record_names_no_python_class_and_a_newer_one_is_refused(steps, store)
     assert "modelrace." not in file.read_text()
     file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
     with pytest.raises(StoreError, match=r"format 99.*Upgrade modelrace"):
-        read_records(Store.at(store), file.stem)
+        read_record(Store.at(store), file.stem, "eager")
 
 
 def shape_of(schema):
@@ -111,8 +111,8 @@ def test_an_order_arrives_whole_and_grants_no_trust(steps):
     order = Order(
         run.id, run.started_at, "pi5", run.suite, (orders.Race(1, entries, 1),), steps.case
     )
-    orders.place(run.store, order)
-    taken = orders.take(run.store, order.name)
+    orders.write_order(run.store, order)
+    taken = orders.read_order(run.store, order.name)
     untrusted = [
         dataclasses.replace(e, prepared=e.prepared.with_case(trust=Trust())) for e in entries
     ]

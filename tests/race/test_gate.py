@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from modelrace.race import gate
 from modelrace.spec.parity import Parity
-from modelrace.spec.scores import Pairs, Score, Trial
+from modelrace.spec.scores import PairedSums, Score, Trial
 
 
 def scores(own, eager, direction=1):
-    pairs = sum(map(Pairs.of, map(float, own), map(float, eager)), Pairs())
+    pairs = sum(map(PairedSums.of, map(float, own), map(float, eager)), PairedSums())
     return [
         Score(len(each), np.mean(each), np.mean(each), 1, 0, Parity(), 0, direction, pairs)
         for each in (own, eager)

@@ -15,7 +15,7 @@ def copied(tmp_path, monkeypatch):
         for name, text in {"__init__": "", **modules}.items():
             (package / f"{name}.py").write_text(textwrap.dedent(text))
         monkeypatch.syspath_prepend(tmp_path)
-        copier = SourceCopier()
+        copier = SourceCopier(reserved=["load"])
         copier.add(Definition(f"{package.name}.first", "run"))
         return "\n".join([copier.imports(), *copier.definitions()])
 
@@ -27,7 +27,10 @@ def test_a_definition_comes_with_all_that_it_uses_and_nothing_else(copied):
         import unused
         from math import floor as down
         from .second import twice as double
-        STEP: float = 1.5
+        try:
+            from no_such_package import STEP
+        except ImportError:
+            STEP: float = 1.5
         def run(): return double(down(STEP)), double.cache_info().misses
     """
     second = """
@@ -45,6 +48,9 @@ def test_a_definition_comes_with_all_that_it_uses_and_nothing_else(copied):
     ("first", "words"),
     [
         ("from .second import f\nN = 2\ndef run(): return f() + N", "define N twice"),
+        ("from .second import f\nfrom re import N\ndef run(): return f() + N", "define N twice"),
+        ("def load(): pass\ndef run(): load()", "define load twice"),
+        ("import modelrace.plugin\ndef run(): modelrace.plugin", "from modelrace.plugin import"),
         ("from . import second\ndef run(): return second.f()", "second is not defined at the top"),
         ("class Holder:\n    def run(self): pass", "run is not defined at the top"),
     ],

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import modelrace
-from modelrace.pipeline.contestant_records import read_records
+from modelrace.pipeline.contestant_records import read_record
 from modelrace.store.layout import Store
 from modelrace.store.schema import TABLES
 from modelrace.store.tables import create_tables
@@ -38,8 +38,8 @@ def test_every_value_of_a_kept_store_opens(kept, store):
             ] == written
     assert len(modelrace.results(store)) >= 4
     for file in kept.glob("races/*.json"):
-        records = read_records(Store.at(store), file.stem)
-        assert [r.setting.name for r in records.values()] == list(json.loads(file.read_text()))
+        for name in json.loads(file.read_text()):
+            assert read_record(Store.at(store), file.stem, name).setting.name == name
 
 
 @each_kept
@@ -67,3 +67,12 @@ def test_a_newer_store_is_refused_and_left_untouched(cli, store, command):
     code, out, err = cli(*command.split(), "--store", store)
     assert (code, out) == (1, "") and "format 2" in err and "Upgrade modelrace" in err
     assert contents(store) == before
+
+
+def test_paths_into_the_store_follow_it_wherever_format_1_has_them(store):
+    shutil.copytree(KEPT[-1], store)
+    file = min(store.glob("races/*.json"))
+    code = '"code": ["tuple", [["path", "<the store>/artifacts/files/0a/tree/lib"]]]'
+    file.write_text(file.read_text().replace('"code": ["tuple", []]', code))
+    record = read_record(Store.at(store), file.stem, "eager")
+    assert record.snapshot.case.code == (store / "artifacts/files/0a/tree/lib",)

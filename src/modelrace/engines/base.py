@@ -12,7 +12,7 @@ from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Unsupported
 from modelrace.runner.children import Runtime
 from modelrace.spec.exports import Exported, LoadSpec
-from modelrace.spec.graphs import DecoderGraph, Graph, Running
+from modelrace.spec.graphs import DecoderGraph, Graph, LoadedGraph
 from modelrace.spec.settings import Knob, Setting
 from modelrace.spec.snapshot import Snapshot
 
@@ -33,7 +33,7 @@ class Source(LoadSpec):
 
 
 @dataclass(frozen=True)
-class Quantizing:
+class QuantizeJob:
     """The graph, recipe and samples that `Engine.quantize` makes an int8 artifact from."""
 
     recipe: str
@@ -150,7 +150,7 @@ class Engine(ABC):
         """What a contestant imports: its own runtime, and nothing else."""
 
     @abstractmethod
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         """A Loaded, or for a DecoderGraph a LoadedDecoder."""
 
     @abstractmethod
@@ -172,7 +172,7 @@ class Engine(ABC):
 
         return self.export(*adapt(graph, module), folder)
 
-    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         raise NotImplementedError
 
     def ship(self, source: Source, folder: Path) -> Shipped:
@@ -191,6 +191,6 @@ class Engine(ABC):
         """Everything about the runtime and device that a compiled artifact depends on."""
         raise NotImplementedError
 
-    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
+    def compile(self, source: Source, folder: Path) -> tuple[LoadedGraph, float]:
         """Write what `load` will find in `source.compiled`. Also gives the compile time in ms."""
         raise NotImplementedError

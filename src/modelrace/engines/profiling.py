@@ -26,13 +26,13 @@ def merged(operators: Iterable[Operator]) -> list[Operator]:
     ]
 
 
-def spelt(shapes: Iterable[object]) -> str:
+def format_shapes(shapes: Iterable[object]) -> str:
     """As in 1x64x56x56, 64x64x3x3. Arguments that aren't tensors are left out."""
     parts = []
     for shape in shapes:
         if isinstance(shape, list | tuple) and shape:
             nested = isinstance(shape[0], list | tuple)
-            parts.append(f"[{spelt(shape)}]" if nested else "x".join(map(str, shape)))
+            parts.append(f"[{format_shapes(shape)}]" if nested else "x".join(map(str, shape)))
     return ", ".join(parts)
 
 

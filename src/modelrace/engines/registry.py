@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from modelrace.digests import source_digest
+from modelrace.discovery import subpackages_with
 from modelrace.engines.base import Engine
 from modelrace.errors import Absent, BadInput, ModelraceError, one_line
-from modelrace.folders import subpackages_with
 from modelrace.spec.settings import Setting
 
 
@@ -36,7 +36,7 @@ def defaults() -> list[str]:
     return [name for name in names() if get(name).default]
 
 
-def taking(file: Path) -> str:
+def engine_for_file(file: Path) -> str:
     """The engine that runs a user's own export."""
     suffixes = {suffix: name for name in names() for suffix in get(name).supplied_suffixes}
     if file.suffix.lower() not in suffixes:

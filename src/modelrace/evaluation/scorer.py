@@ -13,7 +13,7 @@ from modelrace.kinds.metrics import Metric
 from modelrace.kinds.plans import ScoringPlan
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.parity import Parity
-from modelrace.spec.scores import Pairs, Score
+from modelrace.spec.scores import PairedSums, Score
 from modelrace.spec.snapshot import CODE_FILE, Snapshot
 from modelrace.spec.targets import callable_in
 from modelrace.usercode.importing import UserCode
@@ -36,7 +36,7 @@ class Tally:
         self._parts = [_metric_of(kind, plan, code) for _ in range(_PARTS if in_parts else 0)]
         self._samples, self._agreed, self._differing = 0, 0.0, 0
         self._parity = Parity()
-        self._pairs = Pairs()
+        self._pairs = PairedSums()
 
     def add(
         self, where: str, label: Any, outputs: Arrays, eager: Arrays, parity: Parity
@@ -68,7 +68,7 @@ class Tally:
 
     def pair(self, own: float | None, eager: float | None) -> None:
         if own is not None and eager is not None:
-            self._pairs += Pairs.of(own, eager)
+            self._pairs += PairedSums.of(own, eager)
 
     def score(self, cut_texts: int = 0) -> Score:
         metric = self._metric if self._plan.labelled else None

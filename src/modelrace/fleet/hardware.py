@@ -13,7 +13,7 @@ from modelrace.suite import pools
 _TIMEOUT_S = 120
 
 
-def lacks(pool: str) -> str | None:
+def missing_requirement(pool: str) -> str | None:
     if pool == "gpu" and not _sees("cuda"):
         return "torch sees no CUDA device"
     sides = (registry.get(name.partition("+")[0]).environment for name in pools.get(pool).engines)
@@ -30,7 +30,7 @@ def caveat(pool: str) -> str | None:
 
 
 def pools_here() -> list[str]:
-    return [pool for pool in pools.defined() if not (lacks(pool) or caveat(pool))]
+    return [pool for pool in pools.defined() if not (missing_requirement(pool) or caveat(pool))]
 
 
 def _sees(device_type: str) -> bool:

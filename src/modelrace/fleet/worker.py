@@ -49,7 +49,7 @@ def work(pool: str, store: str | None, granted: Trust) -> None:
 
 
 def _join(pool: str, store: str | None) -> Store:
-    if lack := hardware.lacks(pool):
+    if lack := hardware.missing_requirement(pool):
         raise Absent(f"This host can't join the pool {pool}: {lack}.")
     if caveat := hardware.caveat(pool):
         progress.warning("%s", caveat)

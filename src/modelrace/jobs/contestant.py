@@ -43,17 +43,17 @@ class Contestant:
         self._cpu_s = 0.0
 
     def verify(self) -> Verified:
-        calls = self._session.calls_before_proof
+        calls = self._session.calls_before_verifying
         self._warm_ms = min(time_calls(self._call, calls), default=self._warm_ms)
-        proof, peak = self._session.prove(self._tolerance), peak_rss_bytes()
+        verification, peak = self._session.verify(self._tolerance), peak_rss_bytes()
         return Verified(
-            proof.parity,
-            proof.inputs,
+            verification.parity,
+            verification.inputs,
             self._labels(),
             peak,
             self._warm_ms,
-            proof.tokens,
-            proof.timed_diff,
+            verification.tokens,
+            verification.timed_diff,
             self._load_ms,
         )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from modelrace.datasets.calibration import Calibration
 from modelrace.engines import registry
-from modelrace.engines.base import Quantizing
+from modelrace.engines.base import QuantizeJob
 from modelrace.engines.refusals import refusal_is_unsupported
 from modelrace.errors import Unsupported
 from modelrace.jobs.graphs import engines_by_graph, load_session
@@ -44,7 +44,7 @@ def quantize_graphs(
     samples = None if pairs[1:] else calibration  # they are the whole model's inputs
     for engine, graph in pairs:
         (own := graph.folder_in(folder)).mkdir(exist_ok=True)
-        job = Quantizing(recipe, snapshot, graph, exported and graph.folder_in(exported), samples)
+        job = QuantizeJob(recipe, snapshot, graph, exported and graph.folder_in(exported), samples)
         with refusal_is_unsupported("quantise"):
             parts.append(engine.quantize(job, own).inside(own.relative_to(folder)))
     return dataclasses.replace(Exported.joined(parts), recipe=recipe)

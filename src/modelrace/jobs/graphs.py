@@ -9,7 +9,7 @@ from modelrace.engines.base import Engine, Source
 from modelrace.kinds import registry as kinds
 from modelrace.kinds.session import Session
 from modelrace.spec.exports import LoadSpec
-from modelrace.spec.graphs import Graph, Running
+from modelrace.spec.graphs import Graph, LoadedGraph
 from modelrace.spec.settings import LOW_BIT, Setting
 from modelrace.spec.snapshot import Snapshot
 
@@ -32,7 +32,7 @@ def sources(spec: LoadSpec) -> list[tuple[Engine, Source]]:
     return found
 
 
-def session_of_graphs(spec: LoadSpec, graphs: Mapping[str, Running]) -> Session:
+def session_of_graphs(spec: LoadSpec, graphs: Mapping[str, LoadedGraph]) -> Session:
     kind = kinds.get(spec.snapshot.kind)
     compare = functools.partial(kind.compare, spec.snapshot)
     return kind.session(spec.snapshot, graphs, compare, spec.setting.precision in LOW_BIT)

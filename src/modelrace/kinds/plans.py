@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _SCORING_FILE = "scoring.json"
-_SHIPPING_FILE = "raw.json"
+_SHIPPING_FILE = "raw.json"  # stored snapshots have it under this name
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What every predict.py has: the model, its self-check and the command line. It gets a copy."""
+"""The model, its self-check and the command line, as copied into a shipped predict.py."""
 
 import json
 import pickle
@@ -20,13 +20,13 @@ Prepare = Callable[[Sequence[Any]], Arrays]
 Runners = Callable[[Path, dict[str, Any]], Iterator[Any]]
 
 
-def saved(name: str, prefix: str) -> Arrays:
+def load_arrays(name: str, prefix: str) -> Arrays:
     with np.load(FOLDER / name) as archive:
         count = sum(key.startswith(prefix) for key in archive.files)
         return [archive[f"{prefix}_{index}"] for index in range(count)]
 
 
-def alike(got: Arrays, want: Arrays, allowed: Sequence[float]) -> bool:
+def all_close(got: Arrays, want: Arrays, allowed: Sequence[float]) -> bool:
     return len(got) == len(want) and all(
         a.shape == b.shape and np.allclose(a, b, rtol=0, atol=most, equal_nan=True)
         for a, b, most in zip(got, want, allowed, strict=True)
@@ -43,7 +43,7 @@ class Model:
             if not file.is_file() or file_digest(file) != manifest["checksums"][name]:
                 raise RuntimeError(f"{name} is missing or damaged. Copy the folder again.")
         self.prepare, sample = prepare(manifest), manifest["sample"]
-        inputs, expected = saved("sample.npz", "input"), saved("sample.npz", "output")
+        inputs, expected = load_arrays("sample.npz", "input"), load_arrays("sample.npz", "output")
         ways = {
             name: load(FOLDER, manifest["settings"])
             if name == MAIN
@@ -51,15 +51,15 @@ class Model:
             for name, load in runners.items()
         }
         self.graphs = {name: next(each) for name, each in ways.items()}
-        while not alike(self.answer(inputs), expected, sample["allowed_differences"]):
+        while not all_close(self.answer(inputs), expected, sample["allowed_differences"]):
             others = {name: way for name, each in ways.items() if (way := next(each, None))}
             if not others:
                 raise RuntimeError("The sample's output is wrong here. Install requirements.txt.")
             self.graphs |= others
         if raw := sample["raw"]:
-            want = saved("sample.npz", "raw")
+            want = load_arrays("sample.npz", "raw")
             made = self.prepare([FOLDER / raw if (FOLDER / raw).exists() else raw])
-            if not alike(made, want, [sample["allowed_raw_difference"]] * len(want)):
+            if not all_close(made, want, [sample["allowed_raw_difference"]] * len(want)):
                 raise RuntimeError("The sample is preprocessed wrongly. Install requirements.txt.")
 
     def run(self, inputs: Arrays) -> Arrays:

@@ -4,8 +4,8 @@ import functools
 import importlib
 from typing import Any
 
+from modelrace.discovery import subpackages_with
 from modelrace.errors import BadInput, ModelraceError
-from modelrace.folders import subpackages_with
 from modelrace.kinds.base import Kind, MetricInfo
 from modelrace.spec.cases import Case
 from modelrace.spec.graphs import Graph
@@ -20,16 +20,16 @@ def get(name: str) -> Kind:
     return kind
 
 
-def every() -> list[Kind]:
+def all_kinds() -> list[Kind]:
     return [get(name) for name in _folders()]
 
 
 def tasks() -> dict[str, Kind]:
-    return {kind.task: kind for kind in every()}
+    return {kind.task: kind for kind in all_kinds()}
 
 
 def metrics() -> dict[str, MetricInfo]:
-    return {name: info for kind in every() for name, info in kind.metrics.items()}
+    return {name: info for kind in all_kinds() for name, info in kind.metrics.items()}
 
 
 def graphs_of(snapshot: Snapshot) -> dict[str, Graph]:
@@ -37,16 +37,16 @@ def graphs_of(snapshot: Snapshot) -> dict[str, Graph]:
 
 
 def check_request(case: Case) -> None:
-    for kind in every():
+    for kind in all_kinds():
         if kind.is_requested(case):
             kind.check_request(case)
 
 
 def for_hub_model(case: Case, architecture: str) -> Kind:
     """The kind whose task an hf: target is loaded for."""
-    requested = [kind for kind in every() if kind.is_requested(case)]
+    requested = [kind for kind in all_kinds() if kind.is_requested(case)]
     by_ending = {
-        e: kind for kind in every() for e in kind.architectures if architecture.endswith(e)
+        e: kind for kind in all_kinds() for e in kind.architectures if architecture.endswith(e)
     }
     if not (requested or by_ending):
         raise BadInput(
@@ -61,11 +61,11 @@ def for_hub_model(case: Case, architecture: str) -> Kind:
 
 def for_data(case: Case) -> Kind:
     """The kind that reads --data, which is done before the model is built."""
-    return tasks()[case.task] if case.task else max(every(), key=lambda kind: kind.generality)
+    return tasks()[case.task] if case.task else max(all_kinds(), key=lambda kind: kind.generality)
 
 
-def claiming(task: str | None, modality: str | None, built: Any) -> Kind:
-    claimants = (kind for kind in every() if kind.claims(task, modality, built))
+def select_kind(task: str | None, modality: str | None, built: Any) -> Kind:
+    claimants = (kind for kind in all_kinds() if kind.claims(task, modality, built))
     return min(claimants, key=lambda kind: kind.generality)
 
 

@@ -69,7 +69,7 @@ def choose_preprocessing(
     case: Case, built: Built, code: UserCode, survey: Survey | None, folder: Path
 ) -> tuple[Kind, Preprocessor]:
     modality = _modality(case, built, survey)
-    kind, changes = kinds.claiming(built.task or case.task, modality, built), case.preprocess
+    kind, changes = kinds.select_kind(built.task or case.task, modality, built), case.preprocess
     if case.sequence_length and (modality != "text" or "function" in changes):
         raise BadInput(f"--sequence-length is for tokenised text, which {case.name} isn't given.")
     settings: dict[str, Any]

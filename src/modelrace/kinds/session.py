@@ -10,7 +10,7 @@ from modelrace.datasets.calibration import Calibration
 from modelrace.errors import one_line
 from modelrace.kinds.trial import run_trial
 from modelrace.spec.arrays import Arrays
-from modelrace.spec.graphs import MAIN, Loaded, Running
+from modelrace.spec.graphs import MAIN, Loaded, LoadedGraph
 from modelrace.spec.parity import Parity
 from modelrace.spec.scores import Trial
 from modelrace.spec.snapshot import EXAMPLE, TIMED, Snapshot
@@ -25,7 +25,7 @@ class Compare(Protocol):
 
 
 @dataclass(frozen=True)
-class Proof:
+class Verification:
     parity: Parity
     inputs: int
     timed_diff: float = 0.0
@@ -36,10 +36,10 @@ class Session:
     """The timed unit is one call of the main graph. For another, override `bind` and `read`."""
 
     # TorchScript profiles its first calls, and only then switches to the graph that it keeps.
-    calls_before_proof: ClassVar[int] = 2
+    calls_before_verifying: ClassVar[int] = 2
 
     def __init__(
-        self, snapshot: Snapshot, graphs: Mapping[str, Running], compare: Compare, low_bit: bool
+        self, snapshot: Snapshot, graphs: Mapping[str, LoadedGraph], compare: Compare, low_bit: bool
     ) -> None:
         self.snapshot, self.graphs = snapshot, graphs
         self._compare, self._low_bit = compare, low_bit
@@ -68,18 +68,20 @@ class Session:
     def check_timed(self, result: Any, tolerance: float, where: str) -> Parity:
         return self._against_eager(TIMED, self.read(result), tolerance, where)
 
-    def prove(self, tolerance: float) -> Proof:
+    def verify(self, tolerance: float) -> Verification:
         """Compare with eager on every probe but the export example."""
         behaviour = self.snapshot.behaviour
         if self._low_bit:
-            parity = self._prove_low_bit(tolerance)
+            parity = self._verify_low_bit(tolerance)
             count = len(behaviour.typical) + len(behaviour.resized)
-            return Proof(parity, count, self._verify_probe(TIMED, math.inf).max_rel_diff)
-        return self.prove_on_every_probe(tolerance)
+            return Verification(parity, count, self._verify_probe(TIMED, math.inf).max_rel_diff)
+        return self.verify_every_probe(tolerance)
 
-    def prove_on_every_probe(self, tolerance: float) -> Proof:
+    def verify_every_probe(self, tolerance: float) -> Verification:
         probes = [p for p in range(len(self.snapshot.behaviour.probes)) if p != EXAMPLE]
-        return Proof(sum((self._verify_probe(p, tolerance) for p in probes), Parity()), len(probes))
+        return Verification(
+            sum((self._verify_probe(p, tolerance) for p in probes), Parity()), len(probes)
+        )
 
     def compare_probe(
         self, probe: int, tolerance: float, where: str, excused: int | None
@@ -95,7 +97,7 @@ class Session:
         assert calibration
         return run_trial(calibration, self.answer, tolerance)
 
-    def _prove_low_bit(self, tolerance: float) -> Parity:
+    def _verify_low_bit(self, tolerance: float) -> Parity:
         """Only on inputs like its data, since its ranges are fitted to that.
 
         A sound model in 8 bits is far off on the odd input. So the tolerance applies to the median

@@ -18,7 +18,7 @@ from prefect.states import Cancelled, Cancelling, Crashed
 
 from modelrace.errors import StoreError, one_line
 from modelrace.pipeline import orders
-from modelrace.pipeline.orders import Order, Report, Sent
+from modelrace.pipeline.orders import DispatchedOrder, Order, Report
 from modelrace.pipeline.records import Run
 from modelrace.progress import progress
 
@@ -49,7 +49,7 @@ def outstanding(run: Run) -> Iterator[list[Order]]:
                 orders.withdraw(run.store, order.name)
 
 
-def send_order(run: Run, order: Order) -> Sent:
+def send_order(run: Run, order: Order) -> DispatchedOrder:
     deadline = time.monotonic() + OUTAGE_S
     while True:
         try:
@@ -58,15 +58,15 @@ def send_order(run: Run, order: Order) -> Sent:
             refused = isinstance(error, httpx.HTTPStatusError) and error.response.is_client_error
             if refused or time.monotonic() > deadline:
                 cause = f"Prefect's API failed: {one_line(error)}"
-                return Sent(
+                return DispatchedOrder(
                     order.name, order.pool, status="failed", reason=f"pool {order.pool}: {cause}"
                 )
             time.sleep(_POLL_S)
 
 
 def wait_for_hosts(
-    run: Run, sent: Sequence[Sent], tick: Callable[[], None] = lambda: None
-) -> list[Sent]:
+    run: Run, sent: Sequence[DispatchedOrder], tick: Callable[[], None] = lambda: None
+) -> list[DispatchedOrder]:
     followed = [_Followed(run, each) for each in sent]
     with _api() as client:
         while unfinished := [each for each in followed if each.sent.status is None]:
@@ -77,11 +77,11 @@ def wait_for_hosts(
     return [each.sent for each in followed]
 
 
-def _send(run: Run, order: Order) -> Sent:
+def _send(run: Run, order: Order) -> DispatchedOrder:
     with _api() as client:
         absence = _absence(client, order.pool)
     if not absence:
-        orders.place(run.store, order)
+        orders.write_order(run.store, order)
         try:
             started = run_deployment(
                 f"{HOST_FLOW}/{order.pool}",
@@ -91,11 +91,11 @@ def _send(run: Run, order: Order) -> Sent:
                 timeout=0,
             )
             progress.info("dispatch: sent to the pool %s", order.pool)
-            return Sent(order.name, order.pool, cast(FlowRun, started).id)
+            return DispatchedOrder(order.name, order.pool, cast(FlowRun, started).id)
         except ObjectNotFound:
             absence = f"the pool {order.pool} has no deployment; run modelrace deploy"
     progress.info("dispatch: %s", absence)
-    return Sent(order.name, order.pool, status="skipped", reason=absence)
+    return DispatchedOrder(order.name, order.pool, status="skipped", reason=absence)
 
 
 def _absence(client: SyncPrefectClient, pool: str) -> str | None:
@@ -108,7 +108,7 @@ def _absence(client: SyncPrefectClient, pool: str) -> str | None:
 
 
 class _Followed:
-    def __init__(self, run: Run, sent: Sent) -> None:
+    def __init__(self, run: Run, sent: DispatchedOrder) -> None:
         self.sent, self._store, self._pool = sent, run.store, sent.pool
         self._heard = time.monotonic()
         self._taken = False

@@ -61,8 +61,8 @@ def write_contestants(store: Store, race_id: str, entries: Sequence[Entry]) -> N
             store.write(_file(store, race_id), json.dumps(content).encode())
 
 
-def read_records(store: Store, race_id: str) -> dict[str, ContestantRecord]:
-    """By contestant, in today's format whichever the file has. The file is left as it is."""
+def read_record(store: Store, race_id: str, contestant: str) -> ContestantRecord | None:
+    """In today's format whichever the file has. The file is left as it is."""
     file = _file(store, race_id)
     try:
         content = json.loads(store.read(file) or "{}")
@@ -73,8 +73,8 @@ def read_records(store: Store, race_id: str) -> dict[str, ContestantRecord]:
                 f"{store.uri(file)} is in format {version}, and this modelrace reads up to "
                 f"{FORMAT_VERSION}. Upgrade modelrace."
             )
-        records = content["contestants"].items()
-        return {name: from_json(ContestantRecord, data, store.root) for name, data in records}
+        data = content["contestants"].get(contestant)
+        return from_json(ContestantRecord, data, store.root) if data else None
     except StoreError:
         raise
     except Exception as error:
@@ -83,7 +83,7 @@ def read_records(store: Store, race_id: str) -> dict[str, ContestantRecord]:
 
 def read_contestant(store: Store, row: Row) -> Entry:
     """The contestant of a row, with its snapshot and artifact whole and on this host."""
-    record = read_records(store, row["race_id"]).get(row["contestant"])
+    record = read_record(store, row["race_id"], row["contestant"])
     if record is None:
         raise ModelraceError(
             f"the store has no record of how {row['contestant']} was raced, as happens when a "

@@ -11,21 +11,26 @@ from modelrace.spec.settings import CONTROL, Setting
 from modelrace.spec.snapshot import WEIGHTS_FILE, Snapshot
 
 
-def enter_all(run: Run, prepared: Prepared) -> list[Entry]:
+def create_entries(run: Run, prepared: Prepared) -> list[Entry]:
     """The user's own exports come last."""
-    entries = [enter(run, prepared, setting) for setting in run.suite.contestants()]
+    entries = [create_entry(run, prepared, setting) for setting in run.suite.contestants()]
     files = prepared.case.artifacts
     for file in files:
         namesakes = [other for other in files if other.name == file.name]
         number = f"#{namesakes.index(file) + 1}" if namesakes[1:] else ""
-        asked = [Setting(registry.taking(file), device) for device in run.suite.device or ["cpu"]]
+        asked = [
+            Setting(registry.engine_for_file(file), device)
+            for device in run.suite.device or ["cpu"]
+        ]
         for setting in [each for each in asked if not lineup.refusal(each)] or asked[:1]:
             name = f"{setting.engine}:{file.name}{number}{setting.at}"
-            entries.append(dataclasses.replace(enter(run, prepared, setting, name), supplied=file))
+            entries.append(
+                dataclasses.replace(create_entry(run, prepared, setting, name), supplied=file)
+            )
     return entries
 
 
-def enter(run: Run, prepared: Prepared, setting: Setting, name: str | None = None) -> Entry:
+def create_entry(run: Run, prepared: Prepared, setting: Setting, name: str | None = None) -> Entry:
     name, snapshot, engine = name or setting.name, prepared.snapshot, registry.get(setting)
     log = run.log_file(f"{prepared.number}-{name}")
     entry = Entry(name, setting, prepared, log)

@@ -11,7 +11,7 @@ from modelrace.environments.installed import Environment
 from modelrace.errors import ModelraceError
 from modelrace.jobs.exports import export_graph, import_supplied
 from modelrace.jobs.graphs import engines_by_graph
-from modelrace.pipeline.install import enter_side
+from modelrace.pipeline.install import install_side
 from modelrace.pipeline.records import Entry, Run, Side
 from modelrace.progress import progress
 from modelrace.runner import lock
@@ -89,7 +89,7 @@ def export_entry(run: Run, entry: Entry) -> Entry:
 def _export_graph(run: Run, entry: Entry, engine: Engine, graph: Graph, folder: Path) -> Exported:
     assert entry.prepared.snapshot
     own = engine.export_environment
-    side = enter_side(run, own, entry.prepared.case) if own else entry.side
+    side = install_side(run, own, entry.prepared.case) if own else entry.side
     with run.child(_runtime(entry, side, engine.export_imports), entry.log) as child:
         return child.call(export_graph, entry.setting, entry.prepared.snapshot, graph.name, folder)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from modelrace.errors import BadInput, StoreError
 from modelrace.pipeline.aggregate import store_race
 from modelrace.pipeline.benchmark import Raced
-from modelrace.pipeline.orders import Order, Race, Sent
+from modelrace.pipeline.orders import DispatchedOrder, Order, Race
 from modelrace.pipeline.records import Prepared, Run
 from modelrace.pipeline.resolve_host import asked_for
 from modelrace.pipeline.train import with_weights
@@ -18,18 +18,22 @@ from modelrace.store.tables import Row, stored_race
 from modelrace.suite import pools
 
 
-def collect_results(run: Run, sent: Sequence[Sent], orders: Sequence[Order]) -> list[Row]:
+def collect_results(
+    run: Run, sent: Sequence[DispatchedOrder], orders: Sequence[Order]
+) -> list[Row]:
     outcomes = {each.pool: each for each in sent}
     races = sorted(((r, o) for o in orders for r in o.races), key=lambda pair: pair[0].number)
     return [
         row
         for race, order in races
         for row in stored_race(run.store, run.race_id(race.number))
-        or _unraced(run, race, order, outcomes.get(order.pool) or Sent(order.name, order.pool))
+        or _unraced(
+            run, race, order, outcomes.get(order.pool) or DispatchedOrder(order.name, order.pool)
+        )
     ]
 
 
-def _unraced(run: Run, race: Race, order: Order, sent: Sent) -> list[Row]:
+def _unraced(run: Run, race: Race, order: Order, sent: DispatchedOrder) -> list[Row]:
     status, reason = sent.status or "failed", sent.reason
     if status == "ok":
         status, reason = "failed", f"pool {order.pool}: its results can't be read"
@@ -48,7 +52,7 @@ def _unraced(run: Run, race: Race, order: Order, sent: Sent) -> list[Row]:
     return store_race(host, raced, race.number)
 
 
-def trained_case(run: Run, order: Order, sent: Sent) -> Case | Prepared:
+def trained_case(run: Run, order: Order, sent: DispatchedOrder) -> Case | Prepared:
     """The case with the weights that a host trained, or else what stopped it."""
     assert order.training
     if sent.report.bad_input:

@@ -36,7 +36,7 @@ def install_requirements(run: Run, case: Case) -> Case:
         return dataclasses.replace(case, packages=packages_for(run.store, case))
 
 
-def enter_side(run: Run, declared: SideEnvironment, case: Case) -> Side:
+def install_side(run: Run, declared: SideEnvironment, case: Case) -> Side:
     """Build a side environment if need be, and give it the model's requirements too."""
     return side_at(run, declared.python(), case)
 

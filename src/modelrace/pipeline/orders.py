@@ -100,7 +100,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Sent:
+class DispatchedOrder:
     """An order that was dispatched, and how it ended."""
 
     order: str
@@ -112,12 +112,12 @@ class Sent:
     reason: str = ""
 
 
-def place(store: Store, order: Order) -> None:
+def write_order(store: Store, order: Order) -> None:
     content = {"modelrace": _version(), "order": to_json(order, store.root)}
     store.write(_file(store, order.name), json.dumps(content).encode())
 
 
-def take(store: Store, name: str) -> Order:
+def read_order(store: Store, name: str) -> Order:
     content = json.loads(store.read(_file(store, name)) or "null")
     if content is None:
         raise ModelraceError("the run has ended")

@@ -37,7 +37,7 @@ def from_json(kind: type[_T], data: Any, root: Path) -> _T:
 def map_strings(data: Any, change: Callable[[str], str]) -> Any:
     if isinstance(data, dict):
         return {key: map_strings(item, change) for key, item in data.items()}
-    if isinstance(data, list):
+    if isinstance(data, list | tuple):
         return [map_strings(item, change) for item in data]
     return change(data) if isinstance(data, str) else data
 

@@ -13,14 +13,14 @@ from modelrace.environments.installed import Environment
 from modelrace.errors import Absent, Mismatch, ModelraceError, StoreError, Unsupported
 from modelrace.progress import progress
 from modelrace.race import gate
-from modelrace.race.records import Entrant, Tried
+from modelrace.race.records import Entrant, TuningTrial
 from modelrace.redaction import redacted
 from modelrace.runner.children import Child, Runtime
 from modelrace.spec.cases import Case
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.measurements import Verified
 from modelrace.spec.operators import Operator
-from modelrace.spec.scores import Gated, Score
+from modelrace.spec.scores import GateResult, Score
 from modelrace.spec.settings import CONTROL, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store.artifacts import Artifact
@@ -152,8 +152,8 @@ class Entry:
     generated_text: str | None = None
     operators: tuple[Operator, ...] = ()
     trace: Path | None = None
-    gated: Gated | None = None
-    tried: tuple[Tried, ...] = ()
+    gated: GateResult | None = None
+    tried: tuple[TuningTrial, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -192,7 +192,7 @@ class Entry:
         needs = self.verified.peak_rss_bytes, tolerance, self.verified.call_ms
         return Entrant(self.name, self.load_spec(threads), self.runtime, self.log, *needs)
 
-    def at_gate(self, gated: Gated, eager: Score | None = None) -> "Entry":
+    def at_gate(self, gated: GateResult, eager: Score | None = None) -> "Entry":
         entry = dataclasses.replace(self, gated=gated)
         if entry.ok and gated.outcome == "failed":
             return entry.stopped("mismatch", gate.shortfall(gated, self.score, eager))

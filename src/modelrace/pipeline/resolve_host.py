@@ -8,7 +8,7 @@ from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Absent, BadInput, ModelraceError
 from modelrace.history.baselines import History
 from modelrace.jobs.devices import require_hardware
-from modelrace.pipeline.install import enter_side, side_at
+from modelrace.pipeline.install import install_side, side_at
 from modelrace.pipeline.records import Entry, Run
 from modelrace.runner import host, lock
 from modelrace.spec.settings import CONTROL, Setting
@@ -89,7 +89,7 @@ def _in_side_environment(run: Run, entry: Entry, environment: SideEnvironment) -
         )
     try:
         with lock.working():
-            side = enter_side(run, environment, entry.prepared.case)
+            side = install_side(run, environment, entry.prepared.case)
     except BadInput as error:
         raise Absent(f"in the {environment.name} environment: {error}") from error
     return dataclasses.replace(entry, side=side)

@@ -7,7 +7,7 @@ from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
 from modelrace.race import search
 from modelrace.race.plan import Plan
-from modelrace.race.records import Tried
+from modelrace.race.records import TuningTrial
 from modelrace.race.turns import run_race
 from modelrace.runner import lock
 from modelrace.spec.settings import halvings
@@ -31,7 +31,7 @@ def tune_entry(run: Run, entry: Entry, threads: int) -> list[Entry]:
         knobs = {**knobs, "threads": halvings(threads)}
     field = {str(tuned): _candidate(entry, tuned) for tuned in search.candidates(knobs)}
     default, *rivals = field
-    tried: list[Tried] = []
+    tried: list[TuningTrial] = []
     for stage, (processes, seconds, slack) in enumerate(search.STAGES, 1):
         if not rivals:
             break
@@ -46,7 +46,7 @@ def tune_entry(run: Run, entry: Entry, threads: int) -> list[Entry]:
         times = search.relative_times(record.kept, default)
         rivals = search.survivors(times, default, slack)
         tried += [
-            Tried(field[name].setting.tuned, stage, times.get(name), name in rivals)
+            TuningTrial(field[name].setting.tuned, stage, times.get(name), name in rivals)
             for name in names
         ]
     entry = dataclasses.replace(entry, tried=tuple(tried))

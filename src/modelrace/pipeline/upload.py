@@ -46,7 +46,7 @@ def copy_files(run: Run, model: Model) -> dict[str, str]:
         for path in named.keys() - code:
             progress.info("upload-files: %s", path.name)
             if named[path] == "artifact":
-                files = registry.get(registry.taking(path)).check_supplied(path)
+                files = registry.get(registry.engine_for_file(path)).check_supplied(path)
             else:
                 files = copies.files_in(path, run.store)
             moves[path] = copies.keep(run.store, files, path.parent, "files") / path.name

@@ -4,39 +4,39 @@ import math
 
 from scipy.special import stdtrit
 
-from modelrace.spec.scores import Gated, Pairs, Score, Trial
+from modelrace.spec.scores import GateResult, PairedSums, Score, Trial
 
 _Z = 1.96
 
 
-def on_score(score: Score, eager: Score, limit: float) -> Gated | None:
+def on_score(score: Score, eager: Score, limit: float) -> GateResult | None:
     """The share of eager's score that it keeps. None where eager has no score to keep."""
     if not eager.value or not math.isfinite(eager.value):
         return None
     if score.value is None or not math.isfinite(score.value):
-        return Gated("score", 0.0, None, None, limit)
+        return GateResult("score", 0.0, None, None, limit)
     change = (score.value - eager.value) / abs(eager.value)
     # Not knowing which way is better, any change counts as a loss.
     share = 1 + (score.direction * change if score.direction else -abs(change))
     margin = _margin(score.pairs or _paired(score, eager))
     if margin is None:
-        return Gated("score", share, None, None, limit)
+        return GateResult("score", share, None, None, limit)
     high = share + margin if score.direction else min(1.0, share + margin)
-    return Gated("score", share, share - margin, high, limit)
+    return GateResult("score", share, share - margin, high, limit)
 
 
-def on_agreement(agreement: float, samples: int, limit: float) -> Gated:
+def on_agreement(agreement: float, samples: int, limit: float) -> GateResult:
     """With Wilson's interval."""
     shrink = 1 + _Z**2 / samples
     centre = (agreement + _Z**2 / (2 * samples)) / shrink
     variance = max(0.0, agreement * (1 - agreement)) / samples + _Z**2 / (4 * samples**2)
     margin = _Z * math.sqrt(variance) / shrink
-    return Gated(
+    return GateResult(
         "agreement", agreement, max(0.0, centre - margin), min(1.0, centre + margin), limit
     )
 
 
-def shortfall(gated: Gated, score: Score | None = None, eager: Score | None = None) -> str:
+def shortfall(gated: GateResult, score: Score | None = None, eager: Score | None = None) -> str:
     """Why it is under the gate, with both scores."""
     scores = ""
     if score and eager and eager.value is not None:
@@ -55,19 +55,21 @@ def does_well(trial: Trial, least_share: float, least_agreement: float) -> bool:
     return trial.right >= least_share * trial.eager_right and trial.agreement >= least_agreement
 
 
-def _paired(score: Score, eager: Score) -> Pairs:
+def _paired(score: Score, eager: Score) -> PairedSums:
     """For a metric that is no mean over samples, the scores of equal parts of the data."""
     parts = zip(score.parts, eager.parts, strict=False)
-    return sum((Pairs.of(*pair) for pair in parts if all(map(math.isfinite, pair))), Pairs())
+    return sum(
+        (PairedSums.of(*pair) for pair in parts if all(map(math.isfinite, pair))), PairedSums()
+    )
 
 
-def _margin(pairs: Pairs) -> float | None:
+def _margin(pairs: PairedSums) -> float | None:
     """Half the 95% interval of the ratio of the two means, by the delta method."""
     if pairs.count < 2 or not pairs.eager:
         return None
     if pairs.binary:
         # One change each way, or a few samples that happen to agree would prove anything.
-        pairs = pairs + Pairs.of(1, 0) + Pairs.of(0, 1)
+        pairs = pairs + PairedSums.of(1, 0) + PairedSums.of(0, 1)
     ratio = pairs.own / pairs.eager
     squares = pairs.own_squared - 2 * ratio * pairs.product + ratio**2 * pairs.eager_squared
     error = math.sqrt(max(0.0, squares) * pairs.count / (pairs.count - 1)) / abs(pairs.eager)

@@ -14,7 +14,7 @@ from modelrace.spec.settings import Knob
 
 
 @dataclass(frozen=True)
-class Tried:
+class TuningTrial:
     """One set of an engine's knobs at one stage of tuning."""
 
     tuned: tuple[tuple[str, Knob], ...]

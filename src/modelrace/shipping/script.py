@@ -23,7 +23,7 @@ if __name__ == "__main__":
 
 
 def predict_script(graphs: Mapping[str, ShippedGraph], kind: ShippedKind) -> str:
-    prepare, source = kind.preprocessing.prepare, SourceCopier()
+    prepare, source = kind.preprocessing.prepare, SourceCopier(reserved=["load"])
     parts = (
         Definition.of(Model),
         *(graph.runners for graph in graphs.values()),

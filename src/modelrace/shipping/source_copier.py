@@ -7,6 +7,7 @@ Any other import stays an import. The modules are parsed and not run, so the coo
 import ast
 import functools
 import importlib.util
+from collections.abc import Iterable
 from pathlib import Path
 
 from modelrace.errors import ModelraceError
@@ -14,9 +15,10 @@ from modelrace.spec.shipping import Definition
 
 
 class SourceCopier:
-    def __init__(self) -> None:
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._meanings = dict.fromkeys(reserved, "")
         self._imports: dict[str, set[str]] = {}
-        self._texts: dict[str, str] = {}
+        self._texts: dict[str, None] = {}
         self._seen: set[Definition] = set()
 
     def add(self, definition: Definition) -> None:
@@ -33,7 +35,7 @@ class SourceCopier:
         return "\n".join(sorted(lines, key=lambda line: (line.startswith("from"), line)))
 
     def definitions(self) -> list[str]:
-        return list(self._texts.values())
+        return list(self._texts)
 
     def _copy(self, wanted: Definition) -> bool:
         """Whether the module has that name. A local variable or a builtin isn't there."""
@@ -54,22 +56,35 @@ class SourceCopier:
                 self._copy(Definition(wanted.module, used.id))
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         text = "\n".join(source.split("\n")[first - 1 : node.end_lineno])
-        if self._texts.setdefault(wanted.name, text) != text:
+        self._bind(wanted, text)
+        self._texts[text] = None
+
+    def _bind(self, wanted: Definition, meaning: str) -> None:
+        if self._meanings.setdefault(wanted.name, meaning) != meaning:
             raise ModelraceError(
                 f"predict.py would define {wanted.name} twice. Rename the one in {wanted.module}"
             )
 
     def _follow(self, node: ast.Import | ast.ImportFrom, wanted: Definition, package: str) -> None:
+        copied = ("modelrace", wanted.module.partition(".")[0])
         for alias in (alias for alias in node.names if _bound_name(alias) == wanted.name):
             if isinstance(node, ast.Import):
+                if (top := alias.name.partition(".")[0]) in copied:
+                    raise ModelraceError(
+                        f"predict.py can't import {alias.name}. In {wanted.module}, write "
+                        f"from {alias.name} import NAME"
+                    )
+                self._bind(wanted, alias.name if alias.asname else top)
                 self._imports.setdefault(f"import {ast.unparse(alias)}", set())
                 continue
             origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            if origin.partition(".")[0] in ("modelrace", wanted.module.partition(".")[0]):
+            if origin.partition(".")[0] in copied:
                 self.add(Definition(origin, alias.name))
                 if alias.asname:
-                    self._texts[alias.asname] = f"{alias.asname} = {alias.name}"
+                    self._bind(wanted, text := f"{alias.asname} = {alias.name}")
+                    self._texts[text] = None
             else:
+                self._bind(wanted, f"{origin}.{alias.name}")
                 self._imports.setdefault(f"from {origin} import", set()).add(ast.unparse(alias))
 
 
@@ -83,7 +98,7 @@ def _parsed(module: str) -> tuple[str, str, list[ast.stmt]]:
     return source, spec.parent or "", ast.parse(source).body
 
 
-def _names_bound_by(node: ast.stmt) -> list[str]:
+def _names_bound_by(node: ast.AST) -> list[str]:
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return [node.name]
     if isinstance(node, ast.Import | ast.ImportFrom):
@@ -91,7 +106,14 @@ def _names_bound_by(node: ast.stmt) -> list[str]:
     if isinstance(node, ast.Assign | ast.AnnAssign):
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         return [n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)]
+    if isinstance(node, ast.Try | ast.If | ast.ExceptHandler) and not _is_for_type_checkers(node):
+        inner = ast.iter_child_nodes(node)
+        return [name for child in inner for name in _names_bound_by(child)]
     return []
+
+
+def _is_for_type_checkers(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
 
 
 def _bound_name(alias: ast.alias) -> str:

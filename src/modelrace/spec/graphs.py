@@ -70,7 +70,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Running:
+class LoadedGraph:
     """A graph that an engine has loaded, and what the runtime can report about it."""
 
     labels: Labels
@@ -83,7 +83,7 @@ class Running:
 
 
 @dataclass(frozen=True)
-class Loaded(Running):
+class Loaded(LoadedGraph):
     bind: Callable[[Arrays], Callable[[], Any]]
     """Gives one call on these inputs, with no work of ours inside it."""
     read: Callable[[Any], Arrays]
@@ -93,5 +93,5 @@ class Loaded(Running):
 
 
 @dataclass(frozen=True)
-class LoadedDecoder(Running):
+class LoadedDecoder(LoadedGraph):
     decoder: Decoder

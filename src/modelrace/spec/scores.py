@@ -7,7 +7,7 @@ from modelrace.spec.parity import Parity
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairedSums:
     """Running sums over pairs of a contestant's score and eager's on the same samples."""
 
     count: int = 0
@@ -18,11 +18,11 @@ class Pairs:
     product: float = 0.0
 
     @classmethod
-    def of(cls, own: float, eager: float) -> "Pairs":
+    def of(cls, own: float, eager: float) -> "PairedSums":
         return cls(1, own, eager, own * own, eager * eager, own * eager)
 
-    def __add__(self, other: "Pairs") -> "Pairs":
-        return Pairs(*map(operator.add, vars(self).values(), vars(other).values()))
+    def __add__(self, other: "PairedSums") -> "PairedSums":
+        return PairedSums(*map(operator.add, vars(self).values(), vars(other).values()))
 
     @property
     def binary(self) -> bool:
@@ -44,14 +44,14 @@ class Score:
     cut_texts: int
     direction: int = 1
     """1 if a higher value is better, -1 if a lower one is, and 0 if that isn't known."""
-    pairs: Pairs | None = None
+    pairs: PairedSums | None = None
     """For a metric that is a mean over samples."""
     parts: tuple[float, ...] = ()
     """For any other, its value on each tenth of them."""
 
 
 @dataclass(frozen=True)
-class Gated:
+class GateResult:
     """A contestant at the accuracy gate, with the 95% interval if there is one."""
 
     measure: str

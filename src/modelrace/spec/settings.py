@@ -56,6 +56,9 @@ class Setting:
     def device_type(self) -> str:
         return self.device.partition(":")[0]
 
+    kind = device_type
+    """Its earlier name, which plug-ins may use."""
+
     @property
     def is_plain(self) -> bool:
         return (self.device, self.precision) == ("cpu", "fp32")

@@ -147,7 +147,7 @@ def require_files(case: Case) -> None:
         if folder.is_absolute() and not folder.is_dir():
             raise BadInput(f"code lists folders, and {folder} is a file.")
     for artifact in filter(Path.is_absolute, case.artifacts):
-        registry.get(registry.taking(artifact)).check_supplied(artifact)
+        registry.get(registry.engine_for_file(artifact)).check_supplied(artifact)
 
 
 def _exists(path: str | Path) -> bool:

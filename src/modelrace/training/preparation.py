@@ -48,7 +48,7 @@ class Setup:
         if head and not case.weights:
             case = dataclasses.replace(case, args={head: classes.count, **case.args})
         if case.target.source == "hf" and not case.task and not case.weights:
-            task = kinds.claiming(None, train.modality, None).training_task
+            task = kinds.select_kind(None, train.modality, None).training_task
             case = dataclasses.replace(case, task=task)
         case, built = load_model(case, code, recipe.seed)
         self.model, self.on_images = built.model, train.modality == "image"

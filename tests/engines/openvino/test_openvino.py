@@ -8,7 +8,7 @@ import pytest
 
 from modelrace.digests import file_digest, key_of
 from modelrace.engines import registry
-from modelrace.engines.openvino.predict import bound
+from modelrace.engines.openvino.predict import bind_inputs
 from modelrace.jobs.compiling import check_compiled, compile_into
 from modelrace.jobs.exports import export_graph
 from modelrace.jobs.models import write_snapshot
@@ -127,6 +127,8 @@ def test_calls_that_share_a_request_keep_their_own_inputs(port_type, array, coun
     ports = [ops.parameter([-1] * array.ndim, np.dtype(port_type)) for _ in range(count)]
     compiled = ov.Core().compile_model(ov.Model([*map(ops.negative, ports)], ports), "CPU")
     request = compiled.create_infer_request()
-    first, second = (bound(request, [np.asarray(x)] * count, False) for x in (array, array + 1))
+    first, second = (
+        bind_inputs(request, [np.asarray(x)] * count, False) for x in (array, array + 1)
+    )
     np.testing.assert_array_equal(second()[0], -array - 1)
     np.testing.assert_array_equal(first()[0], -array)

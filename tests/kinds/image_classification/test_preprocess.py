@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from modelrace.datasets.samples import Picture
-from modelrace.kinds.image_classification.predict import pixels_of
-from modelrace.kinds.image_classification.preprocess import Steps, steps_of_processor
+from modelrace.kinds.image_classification.predict import preprocess_image
+from modelrace.kinds.image_classification.preprocess import ImagePreprocessor, steps_of_processor
 from modelrace.models.sources import timm_models, torchvision_models
 from modelrace.spec.images import ImageSteps
 
@@ -30,7 +30,9 @@ def test_steps_give_timms_very_pixels(mode, size, height, width):
     config |= {"interpolation": "bicubic", "mean": (0.4, 0.5, 0.6), "std": (0.2, 0.3, 0.4)}
     steps = timm_models.timm_steps(type("Model", (), {"pretrained_cfg": config}))
     image = photo(height, width)
-    assert np.array_equal(pixels_of(image, steps), timm.data.create_transform(**config)(image))
+    assert np.array_equal(
+        preprocess_image(image, steps), timm.data.create_transform(**config)(image)
+    )
 
 
 @settings(max_examples=15)
@@ -40,7 +42,7 @@ def test_steps_give_torchvisions_very_pixels(height, width):
 
     preset, image = ResNet50_Weights.DEFAULT.transforms(), photo(height, width)
     assert np.array_equal(
-        pixels_of(image, torchvision_models._torchvision_steps(preset)), preset(image)
+        preprocess_image(image, torchvision_models._torchvision_steps(preset)), preset(image)
     )
 
 
@@ -55,9 +57,9 @@ def test_grey_alpha_palette_deep_and_turned_images_read_as_the_plain_one(tmp_pat
     for image, options in saved:
         image.save(tmp_path / "image.png", **options)
         read = Picture(tmp_path / "image.png").open("")
-        assert np.array_equal(pixels_of(read, steps), pixels_of(grey.convert("RGB"), steps)), (
-            image.mode
-        )
+        assert np.array_equal(
+            preprocess_image(read, steps), preprocess_image(grey.convert("RGB"), steps)
+        ), image.mode
 
 
 def test_another_shape_keeps_the_share_that_is_cropped_and_changes_win():
@@ -69,7 +71,7 @@ def test_another_shape_keeps_the_share_that_is_cropped_and_changes_win():
 
 def test_a_mask_is_cropped_with_its_image_and_never_blended():
     mask = np.array([[7, 1, 2, 7], [7, 1, 2, 7]], np.uint8)
-    steps = Steps({"image": dataclasses.asdict(ImageSteps((4, 4), (4, 4), "cover"))})
+    steps = ImagePreprocessor({"image": dataclasses.asdict(ImageSteps((4, 4), (4, 4), "cover"))})
     assert steps.fit_mask(mask).tolist() == [[1, 1, 2, 2]] * 4
 
 
@@ -83,4 +85,4 @@ def test_an_image_processor_keeps_its_crop_when_a_suite_changes_it(kind):
     pixels = np.random.default_rng(0).integers(0, 256, (6, 9, 3), np.uint8)
     image = Image.fromarray(pixels).resize((450, 300), Image.Resampling.BILINEAR)
     theirs = np.asarray(processor(image)["pixel_values"][0])
-    assert np.abs(pixels_of(image, steps_of_processor(processor)) - theirs).mean() < 0.01
+    assert np.abs(preprocess_image(image, steps_of_processor(processor)) - theirs).mean() < 0.01

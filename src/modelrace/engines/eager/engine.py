@@ -4,18 +4,18 @@ from pathlib import Path
 
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import TorchEngine
-from modelrace.spec.graphs import Running
+from modelrace.spec.graphs import LoadedGraph
 
 
 class Eager(TorchEngine):
     position = 1
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         from modelrace.engines.torch_based import modules
 
-        model = modules.placed(source.graph.build(), self.setting)
+        model = modules.move_model(source.graph.build(), self.setting)
         labels = modules.labels_of(model, source)
-        return modules.loaded(model, source, labels, source.graph.call)
+        return modules.wrap_module(model, source, labels, source.graph.call)
 
     def ship(self, source: Source, folder: Path) -> Shipped:
         from modelrace.engines.torch_based import modules

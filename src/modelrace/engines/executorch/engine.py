@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.executorch.predict import PROGRAM_FILE, decoders, method_of, runners
 from modelrace.errors import BadInput
 from modelrace.models.greedy import GreedyDecoder, fixed_steps
 from modelrace.runner.children import Runtime
 from modelrace.spec.exports import SUPPLIED, Exported
-from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, Running
+from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class ExecuTorch(Engine):
         # One range for all of a transformer's activations loses too much to its outliers.
         return ("dynamic",) if snapshot.has_attention else ("static", "mixed", "dynamic")
 
-    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         from modelrace.engines.executorch.lowering import lower, plain_attention
         from modelrace.engines.executorch.quantize import quantized
         from modelrace.models.adapter import adapt
@@ -84,7 +84,7 @@ class ExecuTorch(Engine):
         # torch.export refuses a branch that it would have to freeze.
         return Exported([PROGRAM_FILE], None, SUPPLIED), True
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         method, labels = self._method(source)
         return Loaded(
             labels,
@@ -127,7 +127,7 @@ class ExecuTorchDecoder(ExecuTorch):
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
         return ("dynamic",)
 
-    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         from modelrace.engines.executorch.lowering import lower_decoder
         from modelrace.engines.executorch.quantize import quantized
         from modelrace.models.sources.huggingface import with_linear_layers
@@ -135,7 +135,7 @@ class ExecuTorchDecoder(ExecuTorch):
         model, graph = with_linear_layers(job.graph.build()), cast(DecoderGraph, job.graph)
         return lower_decoder(model, graph, folder, functools.partial(quantized, job))
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         method, labels = self._method(source)
         step = fixed_steps(
             lambda inputs: np.asarray(method.execute(inputs, False)[-1]),

@@ -1,4 +1,4 @@
-"""Running an ExecuTorch program. A shipped predict.py gets a copy."""
+"""Running an ExecuTorch program. This source is copied into a shipped predict.py."""
 
 import os
 from collections.abc import Iterator

@@ -9,7 +9,7 @@ from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
 )
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
-from modelrace.engines.base import Quantizing
+from modelrace.engines.base import QuantizeJob
 from modelrace.errors import Unsupported
 from modelrace.models.adapter import as_tensors
 
@@ -17,7 +17,7 @@ _LINEAR = torch.ops.aten.linear.default
 _WEIGHTED = (_LINEAR, torch.ops.aten.conv1d.default, torch.ops.aten.conv2d.default)
 
 
-def quantized(job: Quantizing, program: Any, dynamic_shapes: Any) -> Any:
+def quantized(job: QuantizeJob, program: Any, dynamic_shapes: Any) -> Any:
     example, module, dynamic = program.example_inputs[0], program.module(), job.recipe == "dynamic"
     config = get_symmetric_quantization_config(is_per_channel=True, is_dynamic=dynamic)
     quantizer = XNNPACKQuantizer()

@@ -7,7 +7,7 @@ from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import COMPILER_IMPORTS, TorchEngine
 from modelrace.errors import Unsupported
 from modelrace.runner.children import Runtime
-from modelrace.spec.graphs import DecoderGraph, Running
+from modelrace.spec.graphs import DecoderGraph, LoadedGraph
 from modelrace.spec.snapshot import Snapshot
 
 
@@ -25,15 +25,15 @@ class Inductor(TorchEngine):
 
         return compiler.key(self.setting, threads)
 
-    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
+    def compile(self, source: Source, folder: Path) -> tuple[LoadedGraph, float]:
         from modelrace.engines.torch_based import compiler, modules
 
         compiler.keep_kernels_in(folder)
-        model = modules.placed(source.graph.build(), self.setting)
+        model = modules.move_model(source.graph.build(), self.setting)
         labels = modules.labels_of(model, source)
         return compiler.compiled(model, source, labels, "inductor")
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         from modelrace.engines.torch_based import compiler
 
         return self.compile(source, compiler.copy_of_kernels(source))[0]

@@ -9,7 +9,7 @@ from modelrace.engines.base import Source
 from modelrace.engines.torch_based.base import COMPILER_IMPORTS, TorchEngine
 from modelrace.environments.side import SideEnvironment
 from modelrace.runner.children import Runtime
-from modelrace.spec.graphs import Labels, Running
+from modelrace.spec.graphs import Labels, LoadedGraph
 from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Ipex(TorchEngine):
 
         return compiler.key(self.setting, threads)
 
-    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
+    def compile(self, source: Source, folder: Path) -> tuple[LoadedGraph, float]:
         from modelrace.engines.torch_based import compiler
 
         assert self._backend
@@ -60,7 +60,7 @@ class Ipex(TorchEngine):
         model, labels = self._optimised(source)
         return compiler.compiled(model, source, labels, self._backend)
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         from modelrace.engines.torch_based import modules
 
         if self._backend:
@@ -68,7 +68,7 @@ class Ipex(TorchEngine):
 
             return self.compile(source, compiler.copy_of_kernels(source))[0]
         model, labels = self._optimised(source)
-        return modules.loaded(model, source, labels, source.graph.call)
+        return modules.wrap_module(model, source, labels, source.graph.call)
 
     @property
     def _backend(self) -> str | None:
@@ -80,7 +80,7 @@ class Ipex(TorchEngine):
 
         from modelrace.engines.torch_based import modules
 
-        model = modules.placed(source.graph.build(), self.setting)
+        model = modules.move_model(source.graph.build(), self.setting)
         labels = modules.labels_of(model, source)
         half = modules.HALVES.get(self.setting.precision)
         # torch.compile can't see into packed weights, and each backend packs its own.

@@ -10,7 +10,7 @@ from modelrace.engines.base import Source
 from modelrace.engines.torch_based.base import TorchEngine
 from modelrace.environments.side import SideEnvironment
 from modelrace.runner.children import Runtime
-from modelrace.spec.graphs import Running
+from modelrace.spec.graphs import LoadedGraph
 from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class IpexLlm(TorchEngine):
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
         return Runtime((*super().runtime(snapshot).imports, "ipex_llm.transformers"))
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         from ipex_llm import optimize_model
 
         from modelrace.engines.torch_based import modules
@@ -52,13 +52,13 @@ class IpexLlm(TorchEngine):
 
         model = with_linear_layers(source.graph.build())
         model = optimize_model(model, low_bit=self.options["low_bit"])
-        model = modules.placed(model, self.setting)
+        model = modules.move_model(model, self.setting)
         labels = dataclasses.replace(
             modules.labels_of(model, source),
             weight_dtype=_format_of(model),
             compute_precision=None,  # its kernels don't say
         )
-        return modules.loaded(model, source, labels, source.graph.call)
+        return modules.wrap_module(model, source, labels, source.graph.call)
 
 
 def _format_of(model: "torch.nn.Module") -> str | None:

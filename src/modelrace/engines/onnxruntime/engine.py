@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.onnxruntime.predict import runners, session_of
 from modelrace.engines.onnxruntime.profiler import profile_session
 from modelrace.errors import BadInput, Unsupported
@@ -17,7 +17,7 @@ from modelrace.runner.children import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.exports import SUPPLIED, Exported
-from modelrace.spec.graphs import Graph, Labels, Loaded, Running
+from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedGraph
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
 
@@ -65,7 +65,7 @@ class OnnxRuntime(Engine):
         # One range for all of a transformer's activations loses too much to its outliers.
         return ("dynamic",) if snapshot.has_attention else ("static", "mixed", "dynamic")
 
-    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         from modelrace.engines.onnxruntime.quantize import write_quantized
 
         assert job.exported
@@ -126,7 +126,7 @@ class OnnxRuntime(Engine):
         branches = any(node.op_type in ("If", "Loop") for node in nodes)
         return Exported([_FILE, *names], _weight_dtype(model), SUPPLIED), branches
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         callers, trace = self._callers(source), scratch() / "trace" if source.profiling else None
         session = session_of(source.artifact / _FILE, self._settings(source), trace)
         # When CUDA doesn't start, the session is made on the CPU with only a warning.

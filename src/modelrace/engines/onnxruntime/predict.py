@@ -1,4 +1,4 @@
-"""Running an ONNX Runtime session. A shipped predict.py gets a copy."""
+"""Running an ONNX Runtime session. This source is copied into a shipped predict.py."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from modelrace.engines.profiling import PROFILED_CALLS, merged, spelt
+from modelrace.engines.profiling import PROFILED_CALLS, format_shapes, merged
 from modelrace.spec.operators import Operator
 
 
@@ -22,7 +22,7 @@ def profile_session(session: Any, call: Callable[[], object], trace: Path) -> li
         details, elapsed_ms = event.get("args", {}), event.get("dur", 0) / 1e3 / PROFILED_CALLS
         name = details.get("op_name", event["name"])
         if event["name"].endswith("_kernel_time"):
-            shapes = spelt(s for each in details["input_type_shape"] for s in each.values())
+            shapes = format_shapes(s for each in details["input_type_shape"] for s in each.values())
             operators.append(Operator(name, shapes, 1 / PROFILED_CALLS, elapsed_ms))
         elif event["cat"] == "Kernel":
             operators.append(Operator(name, "", 1 / PROFILED_CALLS, None, elapsed_ms))

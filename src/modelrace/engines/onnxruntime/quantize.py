@@ -6,7 +6,7 @@ from typing import Any
 import onnx
 from onnxruntime import quantization
 
-from modelrace.engines.base import Quantizing
+from modelrace.engines.base import QuantizeJob
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import scratch
 
@@ -14,7 +14,7 @@ _WEIGHTED = ("Conv", "Gemm", "MatMul")
 _ONE_FILE_BYTES = 1 << 30
 
 
-def write_quantized(exported: Path, job: Quantizing, file: Path) -> None:
+def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     model, size = onnx.load(exported), sum(f.stat().st_size for f in exported.parent.iterdir())
     # The exporter's notes on shapes no longer hold once the quantiser has transposed a weight.
     del model.graph.value_info[:]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 
-def zero_blind_rows(model: Any) -> None:
+def zero_fully_masked_rows(model: Any) -> None:
     import openvino as ov
     import openvino.opset13 as ops
 

@@ -54,7 +54,7 @@ def convert_to_ir(
     if converted is None:
         converted = convert(traced)
     if has_causal_attention(model):
-        attention.zero_blind_rows(converted)
+        attention.zero_fully_masked_rows(converted)
     return converted, method, frozen_at
 
 

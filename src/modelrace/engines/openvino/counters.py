@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from modelrace.engines.profiling import PROFILED_CALLS, merged, spelt, write_trace
+from modelrace.engines.profiling import PROFILED_CALLS, format_shapes, merged, write_trace
 from modelrace.spec.operators import Operator
 
 
@@ -19,7 +19,7 @@ def profile(
     with contextlib.suppress(RuntimeError):  # an NPU doesn't show its graph
         for node in request.get_compiled_model().get_runtime_model().get_ops():
             inputs = (port.get_partial_shape() for port in node.inputs())
-            shapes[node.get_friendly_name()] = spelt([*map(str, shape)] for shape in inputs)
+            shapes[node.get_friendly_name()] = format_shapes([*map(str, shape)] for shape in inputs)
     to_ms = 1e3 * requests_in_a_call
     operators = [
         Operator(

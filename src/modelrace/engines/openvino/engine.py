@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from modelrace.digests import file_digest
-from modelrace.engines.base import Engine, Quantizing, Shipped, Source
+from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.openvino import counters, decoder
 from modelrace.engines.openvino.convert import convert_to_ir, type_name, weight_dtype
-from modelrace.engines.openvino.predict import bound, decoders, runners, stateful_step
+from modelrace.engines.openvino.predict import bind_inputs, decoders, runners, stateful_step
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
 from modelrace.runner.children import Runtime
 from modelrace.runner.host import cpu_identity, cpu_precisions
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.exports import SUPPLIED, Exported
-from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, Running
+from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
 
@@ -97,7 +97,7 @@ class OpenVino(Engine):
         corrected = () if snapshot.has_attention else ("bias-corrected",)
         return ("static", *corrected, "mixed", "weights")
 
-    def quantize(self, job: Quantizing, folder: Path) -> Exported:
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         import openvino as ov
 
         from modelrace.engines.openvino.quantize import quantized
@@ -144,7 +144,7 @@ class OpenVino(Engine):
             "settings": self._settings(threads),
         }
 
-    def compile(self, source: Source, folder: Path) -> tuple[Running, float]:
+    def compile(self, source: Source, folder: Path) -> tuple[LoadedGraph, float]:
         import openvino as ov
 
         started = time.perf_counter()
@@ -156,7 +156,7 @@ class OpenVino(Engine):
         (folder / _BLOB).write_bytes(compiled.export_model().getbuffer())
         return loaded, compile_ms
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         import openvino as ov
 
         core, settings = ov.Core(), self._settings(source.threads)
@@ -216,7 +216,7 @@ class OpenVino(Engine):
         ov.save_model(model, folder / _IR, compress_to_fp16=self.setting.precision == "fp16")
         return Exported([_IR, _WEIGHTS], weight_dtype(ov.Core().read_model(folder / _IR)), method)
 
-    def _loaded(self, core: Any, compiled: Any, source: Source, blob: object = None) -> Running:
+    def _loaded(self, core: Any, compiled: Any, source: Source, blob: object = None) -> LoadedGraph:
         request, on_cpu = compiled.create_infer_request(), self.setting.device_type == "cpu"
         # An imported model reads its weights from the mapped blob, and doesn't keep it alive.
         request.mapped_blob = blob
@@ -236,11 +236,11 @@ class OpenVino(Engine):
             peak_device_bytes=functools.partial(counters.device_bytes, core, self._device),
         )
 
-    def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> Running:
+    def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> LoadedGraph:
         order = _order(compiled.inputs if source.supplied else [], source.graph)
 
         def bind(request: Any, inputs: Arrays) -> Callable[[], Any]:
-            return bound(request, [inputs[i] for i in order], share_outputs=True)
+            return bind_inputs(request, [inputs[i] for i in order], share_outputs=True)
 
         lanes = []
         if self.setting.concurrent:
@@ -272,7 +272,7 @@ class OpenVinoDecoder(OpenVino):
     def ship(self, source: Source, folder: Path) -> Shipped:
         return dataclasses.replace(super().ship(source, folder), runners=decoders)
 
-    def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> Running:
+    def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> LoadedGraph:
         return LoadedDecoder(labels, GreedyDecoder(stateful_step(request)))
 
     def _requests(self, source: Source) -> int:

@@ -1,4 +1,4 @@
-"""Running an OpenVINO model. A shipped predict.py gets a copy."""
+"""Running an OpenVINO model. This source is copied into a shipped predict.py."""
 
 import functools
 import hashlib
@@ -49,7 +49,7 @@ def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
         def run(inputs: Arrays, compiled: Any = compiled, own: Any = threading.local()) -> Any:  # noqa: B008
             own.request = getattr(own, "request", None) or compiled.create_infer_request()
             given = [inputs[i] for i in settings["order"]]
-            return bound(own.request, given, share_outputs=False)().to_tuple()
+            return bind_inputs(own.request, given, share_outputs=False)().to_tuple()
 
         yield run
 
@@ -59,7 +59,9 @@ def decoders(folder: Path, settings: dict[str, Any]) -> Iterator[GreedyDecoder]:
         yield GreedyDecoder(stateful_step(compiled.create_infer_request()))
 
 
-def bound(request: Any, arrays: Sequence[NDArray[Any]], share_outputs: bool) -> Callable[[], Any]:
+def bind_inputs(
+    request: Any, arrays: Sequence[NDArray[Any]], share_outputs: bool
+) -> Callable[[], Any]:
     """Given arrays, infer() spends longer on sorting them out than a tiny model takes to run."""
     import openvino as ov
 

@@ -6,7 +6,7 @@ from typing import Any
 import nncf
 import numpy as np
 
-from modelrace.engines.base import Quantizing
+from modelrace.engines.base import QuantizeJob
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
@@ -19,7 +19,7 @@ _MOST_REVERTS = 6
 _AIMED_ERROR = 0.02
 
 
-def quantized(model: Any, job: Quantizing) -> Any:
+def quantized(model: Any, job: QuantizeJob) -> Any:
     if job.recipe == "weights":
         result = nncf.compress_weights(model)
     elif isinstance(job.graph, DecoderGraph):
@@ -38,7 +38,7 @@ def _first_and_last(model: Any) -> Any:
     return nncf.IgnoredScope(names=[head.get_friendly_name()], types=["Gather"], validate=False)
 
 
-def _calibrated(model: Any, job: Quantizing) -> Any:
+def _calibrated(model: Any, job: QuantizeJob) -> Any:
     calibration = job.calibration
     assert calibration
 

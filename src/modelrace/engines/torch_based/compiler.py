@@ -19,7 +19,7 @@ from modelrace.errors import Unsupported
 from modelrace.models.greedy import GreedyDecoder, fixed_steps
 from modelrace.models.kv_cache import FixedCache, on_arrays
 from modelrace.runner.protocol import scratch
-from modelrace.spec.graphs import DecoderGraph, Labels, Loaded, Running
+from modelrace.spec.graphs import DecoderGraph, Labels, Loaded, LoadedGraph
 from modelrace.spec.settings import Setting
 from modelrace.spec.snapshot import TIMED
 
@@ -51,7 +51,7 @@ def copy_of_kernels(source: Source) -> Path:
 
 def compiled(
     model: torch.nn.Module, source: Source, labels: Labels, backend: str
-) -> tuple[Running, float]:
+) -> tuple[LoadedGraph, float]:
     """The model after its first call, and the ms that this took."""
     torch._dynamo.config.suppress_errors = False
     # Its workers would stay on during the race, and count as someone else's load.
@@ -64,12 +64,12 @@ def compiled(
     if isinstance(graph, DecoderGraph):
         whole = torch.compile(FixedCache(model, graph, setting.device), **options)
         step = fixed_steps(on_arrays(whole, setting.device), graph.total_tokens)
-        loaded = modules.loaded(whole, source, labels, None, step)
+        loaded = modules.wrap_module(whole, source, labels, None, step)
         # The prompt and one step are all the shapes that it has.
         tokens = GreedyDecoder(step).generate(graph.probe(TIMED), min(2, graph.new_tokens))
         call = functools.partial(list, tokens)
     else:
-        loaded = modules.loaded(torch.compile(model, **options), source, labels, graph.call)
+        loaded = modules.wrap_module(torch.compile(model, **options), source, labels, graph.call)
         call = cast(Loaded, loaded).bind(graph.probe(TIMED))
     started = time.perf_counter()
     try:

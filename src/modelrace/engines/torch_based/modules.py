@@ -21,7 +21,7 @@ from modelrace.models.kv_cache import growing_cache
 from modelrace.models.weights import distinct_state
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
-from modelrace.spec.graphs import DecoderGraph, Labels, Loaded, LoadedDecoder, Running
+from modelrace.spec.graphs import DecoderGraph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.operators import Operator
 from modelrace.spec.settings import Setting
 
@@ -30,9 +30,9 @@ HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 _for_the_life_of_the_process = contextlib.ExitStack()
 
 
-def placed(model: torch.nn.Module, setting: Setting) -> torch.nn.Module:
+def move_model(model: torch.nn.Module, setting: Setting) -> torch.nn.Module:
     """The model on the setting's device, and in its precision if that is a 16-bit float."""
-    laid_out(model, setting)
+    apply_memory_format(model, setting)
     if setting.is_plain:
         return model
     take_device(setting)
@@ -44,7 +44,7 @@ def placed(model: torch.nn.Module, setting: Setting) -> torch.nn.Module:
     return model
 
 
-def laid_out(model: torch.nn.Module, setting: Setting) -> None:
+def apply_memory_format(model: torch.nn.Module, setting: Setting) -> None:
     if dict(setting.tuned).get("channels_last"):
         to_channels_last(model)
 
@@ -62,7 +62,7 @@ def ship_pickled(source: Source, folder: Path, compiling: dict[str, Any] | None 
     graph, model = source.graph, source.graph.build()
     decodes = isinstance(graph, DecoderGraph)
     model = model if decodes else adapt(graph, model)[0]
-    placed(model, dataclasses.replace(source.setting, device="cpu"))
+    move_model(model, dataclasses.replace(source.setting, device="cpu"))
     needed = pickle_with_code(model, folder / "model.pkl", with_tensors=True)
     settings = shipped_settings(source) | {"compile": compiling}
     return Shipped(pickled_decoders if decodes else pickled_runners, settings, ["torch", *needed])
@@ -77,7 +77,7 @@ def take_device(setting: Setting) -> None:
         torch.backends.cuda.matmul.allow_tf32 = False
 
 
-def moved(tensors: Sequence[torch.Tensor], setting: Setting) -> list[torch.Tensor]:
+def move_inputs(tensors: Sequence[torch.Tensor], setting: Setting) -> list[torch.Tensor]:
     half = HALVES.get(setting.precision)
     return [t.to(setting.device, half if t.is_floating_point() else None) for t in tensors]
 
@@ -87,7 +87,7 @@ def labels_of(module: torch.nn.Module, source: Source) -> Labels:
     torch.set_num_threads(source.threads)
     setting, weights = source.setting, list(module.parameters())
     # A model with no weights computes where its inputs are put, and in their type.
-    samples = weights or moved([torch.zeros(1)], setting)
+    samples = weights or move_inputs([torch.zeros(1)], setting)
     device = str(samples[0].device) if ":" in setting.device else samples[0].device.type
     labels = Labels(device, torch.get_num_threads(), source.snapshot.compute_precision)
     if source.supplied:
@@ -103,9 +103,9 @@ def labels_of(module: torch.nn.Module, source: Source) -> Labels:
     )
 
 
-def loaded(
+def wrap_module(
     module: Any, source: Source, labels: Labels, call: Call | None, step: Step | None = None
-) -> Running:
+) -> LoadedGraph:
     """Without a `call`, the module takes its inputs as one flat row.
 
     A decoder runs with a cache that grows, unless it is given another `step`.
@@ -114,7 +114,7 @@ def loaded(
     # Entered once: entering it in each call would add microseconds that aren't the model's.
     _for_the_life_of_the_process.enter_context(torch.inference_mode())
     _synchronise(setting)
-    ready: Running
+    ready: LoadedGraph
     if isinstance(source.graph, DecoderGraph):
         ready = LoadedDecoder(labels, GreedyDecoder(step or growing_cache(module, setting.device)))
     else:
@@ -153,7 +153,7 @@ def _bind(module: Any, source: Source, call: Call | None, inputs: Arrays) -> Cal
 
     def round_trip() -> list[torch.Tensor]:
         """From the host's memory and back to it, as the other runtimes are timed."""
-        result = bound(moved(fresh(), setting))()
+        result = bound(move_inputs(fresh(), setting))()
         outputs = [tensor.cpu() for _, tensor in named_outputs(result)]
         _synchronise(setting)
         return outputs
@@ -161,7 +161,7 @@ def _bind(module: Any, source: Source, call: Call | None, inputs: Arrays) -> Cal
     if setting.device_type != "cpu":
         return round_trip
     if setting.precision in HALVES:
-        return lambda: bound(moved(fresh(), setting))()
+        return lambda: bound(move_inputs(fresh(), setting))()
     return (lambda: bound(fresh())()) if mutates else bound(tensors)
 
 

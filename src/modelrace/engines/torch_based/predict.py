@@ -1,4 +1,4 @@
-"""The part of predict.py that the engines on torch share. A shipped folder gets a copy."""
+"""Running a torch module. This source is copied into a shipped predict.py."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path

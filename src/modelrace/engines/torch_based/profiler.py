@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch.profiler import ProfilerActivity
 
-from modelrace.engines.profiling import PROFILED_CALLS, merged, spelt
+from modelrace.engines.profiling import PROFILED_CALLS, format_shapes, merged
 from modelrace.spec.operators import Operator
 
 
@@ -26,7 +26,7 @@ def profile(kind: str, call: Callable[[], object], trace: Path) -> list[Operator
         Operator(
             # A step's own time is whatever ran between the operators.
             "(outside operators)" if event.key.startswith("ProfilerStep") else event.key,
-            spelt(event.input_shapes or ()),
+            format_shapes(event.input_shapes or ()),
             event.count / PROFILED_CALLS,
             event.self_cpu_time_total * per_call_ms,
             event.self_device_time_total * per_call_ms if on_device else None,

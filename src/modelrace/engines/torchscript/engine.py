@@ -15,7 +15,7 @@ from modelrace.errors import BadInput
 from modelrace.runner.children import Runtime
 from modelrace.spec.calls import Call, Slot, to_template
 from modelrace.spec.exports import GRAPH_FILE, SUPPLIED, Exported
-from modelrace.spec.graphs import Graph, Running
+from modelrace.spec.graphs import Graph, LoadedGraph
 from modelrace.spec.settings import Knob
 from modelrace.spec.snapshot import Snapshot
 
@@ -63,8 +63,8 @@ class TorchScript(TorchEngine):
         from modelrace.models.adapter import main_dtype, output_arrays
         from modelrace.models.tracing import trace
 
-        modules.placed(model, self.setting)
-        example = tuple(modules.moved(example, self.setting))
+        modules.move_model(model, self.setting)
+        example = tuple(modules.move_inputs(example, self.setting))
 
         def save_and_reload(module: torch.jit.ScriptModule) -> tuple[str | None, int]:
             torch.jit.save(module, folder / _FILE)
@@ -110,7 +110,7 @@ class TorchScript(TorchEngine):
         exported = Exported([_FILE], main_dtype(module.parameters()), SUPPLIED)
         return exported, any(operator in text for operator in reads_values)
 
-    def load(self, source: Source) -> Running:
+    def load(self, source: Source) -> LoadedGraph:
         import torch
 
         from modelrace.engines.torch_based import modules
@@ -119,14 +119,14 @@ class TorchScript(TorchEngine):
         module = torch.jit.load(source.artifact / _FILE, self.setting.device).eval()
         labels = dataclasses.replace(modules.labels_of(module, source), weight_bytes=None)
         call = _call_of(module, source.graph.call)
-        modules.laid_out(module, self.setting)
+        modules.apply_memory_format(module, self.setting)
         graph = self._graph(source)
         if graph == "freeze":
             module = torch.jit.freeze(module)
         elif graph == "optimize":
             # Done at load, since an optimised module holds oneDNN weights that can't be reloaded.
             module = torch.jit.optimize_for_inference(module)
-        return modules.loaded(module, source, labels, call)
+        return modules.wrap_module(module, source, labels, call)
 
     def ship(self, source: Source, folder: Path) -> Shipped:
         import torch

@@ -1,4 +1,4 @@
-"""Running a TorchScript module. A shipped predict.py gets a copy."""
+"""Running a TorchScript module. This source is copied into a shipped predict.py."""
 
 from collections.abc import Iterator
 from pathlib import Path

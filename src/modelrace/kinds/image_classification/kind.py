@@ -51,7 +51,7 @@ class ImageClassification(Supervised):
         if settings.get("function"):
             return UserFunction(settings, preprocess.IMAGES, code)
         if settings.get("image"):
-            return preprocess.Steps(settings)
+            return preprocess.ImagePreprocessor(settings)
         if settings.get("image_processor"):
             return preprocess.HubProcessor(settings, folder, case)
         return super().preprocessor(settings, folder, case, code)

@@ -1,4 +1,4 @@
-"""From an image to pixels, for scoring and for predict.py, which gets a copy."""
+"""From an image to pixels. This source is copied into a shipped predict.py."""
 
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -12,9 +12,9 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.images import PILLOW_MODES
 
 
-def pixels_of(image: Image.Image, steps: Any) -> np.ndarray:
+def preprocess_image(image: Image.Image, steps: Any) -> np.ndarray:
     """`steps` has the fields of an ImageSteps."""
-    image = in_mode(image, PILLOW_MODES[steps.channels])
+    image = convert_mode(image, PILLOW_MODES[steps.channels])
     mean, std = np.array(steps.mean, np.float32), np.array(steps.std, np.float32)
     grey = np.broadcast_to(np.rint(mean * 255), steps.channels).astype(int)
     fill = tuple(grey) if steps.fit == "inside" else 0
@@ -44,13 +44,13 @@ def resized_and_cropped(
     return canvas
 
 
-def in_mode(image: Image.Image, mode: str) -> Image.Image:
+def convert_mode(image: Image.Image, mode: str) -> Image.Image:
     if image.mode.startswith("I;16"):  # convert would turn everything above 255 white
         image = Image.fromarray(np.rint(np.asarray(image) / 257).astype(np.uint8))
     return image.convert(mode)
 
 
-def opened(image: Any) -> Image.Image:
+def open_image(image: Any) -> Image.Image:
     return image if isinstance(image, Image.Image) else ImageOps.exif_transpose(Image.open(image))
 
 
@@ -58,6 +58,6 @@ def from_images(manifest: Manifest) -> Prepare:
     steps = SimpleNamespace(**manifest["preprocessing"])
 
     def prepare(images: Sequence[Any]) -> Arrays:
-        return [np.stack([pixels_of(opened(image), steps) for image in images])]
+        return [np.stack([preprocess_image(open_image(image), steps) for image in images])]
 
     return prepare

@@ -12,13 +12,13 @@ from modelrace.datasets.samples import Picture, Sample
 from modelrace.datasets.survey import Survey
 from modelrace.errors import BadInput
 from modelrace.kinds.image_classification.predict import (
+    convert_mode,
     from_images,
-    in_mode,
-    opened,
-    pixels_of,
+    open_image,
+    preprocess_image,
     resized_and_cropped,
 )
-from modelrace.kinds.predict import alike
+from modelrace.kinds.predict import all_close
 from modelrace.kinds.preprocessor import PROCESSOR_FOLDER, Preprocessor, RawItems
 from modelrace.kinds.user_function import ship_function
 from modelrace.models.sources.built import Built
@@ -35,7 +35,7 @@ _PIXEL_STEPS = 2.5 / 255
 
 
 def _open_rgb(item: Any) -> Image.Image:
-    return in_mode(opened(item), "RGB")
+    return convert_mode(open_image(item), "RGB")
 
 
 def _write_sample(folder: Path) -> tuple[str, Picture]:
@@ -67,7 +67,7 @@ class _Images(Preprocessor):
         )
 
 
-class Steps(_Images):
+class ImagePreprocessor(_Images):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         self._steps = ImageSteps.from_json(settings["image"])
@@ -76,7 +76,7 @@ class Steps(_Images):
         return str(self._steps)
 
     def apply(self, sample: Sample) -> Array:
-        return pixels_of(sample.value.open(sample.where), self._steps)
+        return preprocess_image(sample.value.open(sample.where), self._steps)
 
     def fit_mask(self, mask: Array) -> Array:
         """Resized and cropped as its image is."""
@@ -115,8 +115,11 @@ class HubProcessor(_Images):
         """As our steps where they give the same pixels, since those need only Pillow."""
         steps = steps_of_processor(self._processor)
         shipped = self._ship_steps(steps, snapshot, folder)
-        ours, theirs = pixels_of(opened(folder / _SAMPLE_FILE), steps)[None], shipped.expected
-        if alike([ours], theirs, [shipped.allowed_difference]):
+        ours, theirs = (
+            preprocess_image(open_image(folder / _SAMPLE_FILE), steps)[None],
+            shipped.expected,
+        )
+        if all_close([ours], theirs, [shipped.allowed_difference]):
             return shipped
         return ship_function(self, self._function, "the model's image processor", snapshot, folder)
 

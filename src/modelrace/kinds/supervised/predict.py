@@ -1,4 +1,4 @@
-"""From class scores to labels, for scoring and for predict.py, which gets a copy."""
+"""From class scores to labels. This source is copied into a shipped predict.py."""
 
 from typing import Any
 

@@ -44,12 +44,12 @@ class TextClassification(Supervised):
     def preprocessor(
         self, settings: Mapping[str, Any], folder: Path, case: Case, code: "UserCode"
     ) -> "Preprocessor":
-        from modelrace.kinds.text_classification.preprocess import TEXTS, Tokens
+        from modelrace.kinds.text_classification.preprocess import TEXTS, TextPreprocessor
         from modelrace.kinds.user_function import UserFunction
 
         if settings.get("function"):
             return UserFunction(settings, TEXTS, code)
-        return Tokens(settings, folder, case)
+        return TextPreprocessor(settings, folder, case)
 
 
 KIND = TextClassification

@@ -1,4 +1,4 @@
-"""From texts to token arrays, for scoring and for predict.py, which gets a copy."""
+"""From texts to token arrays. This source is copied into a shipped predict.py."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelrace.datasets.samples import Sample
-from modelrace.kinds.predict import Prepare, alike
+from modelrace.kinds.predict import Prepare, all_close
 from modelrace.kinds.preprocessor import Preprocessor, RawItems
 from modelrace.kinds.text_classification.predict import from_texts, text_encoder
 from modelrace.kinds.tokenizer_files import saved_tokenizer, ship_tokenizer
@@ -22,7 +22,7 @@ _SAMPLE = "A slow, warm film about 3 old friends: I didn't want it to end!"
 TEXTS = RawItems("text", lambda text: text, lambda _: (_SAMPLE, _SAMPLE))
 
 
-class Tokens(Preprocessor):
+class TextPreprocessor(Preprocessor):
     items = TEXTS
     sequence_length: int
 
@@ -42,7 +42,8 @@ class Tokens(Preprocessor):
     def apply(self, sample: Sample) -> Any:
         texts = sample.value if isinstance(sample.value, tuple) else (sample.value,)
         self.cut_texts += len(self._tokenizer(*texts)["input_ids"]) > self.sequence_length
-        return self._arranged([rows[0] for rows in self._encode([sample.value])])
+        item = texts[:2] if texts[1:] else texts[0]
+        return self._arranged([rows[0] for rows in self._encode([item])])
 
     def made_up_batch(self, size: int) -> Arguments:
         return self._random_texts(np.random.default_rng(0), size, full=True)
@@ -76,7 +77,9 @@ class Tokens(Preprocessor):
         encode = text_encoder(type(backend).from_str(backend.to_str()), steps)
         texts = [_SAMPLE, (f"{self._tokenizer.pad_token} Café", _SAMPLE)]
         exact = [0.0] * len(self._names)
-        return encode if alike(encode(texts), self._encode_by_transformers(texts), exact) else None
+        return (
+            encode if all_close(encode(texts), self._encode_by_transformers(texts), exact) else None
+        )
 
     def _encode_by_transformers(self, texts: Sequence[Any]) -> Arrays:
         options = {"padding": "max_length", "truncation": True, "max_length": self.sequence_length}

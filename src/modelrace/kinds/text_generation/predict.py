@@ -1,4 +1,4 @@
-"""Continuing a text in a shipped folder. predict.py gets a copy."""
+"""Continuing a text. This source is copied into a shipped predict.py."""
 
 from collections.abc import Sequence
 from typing import Any

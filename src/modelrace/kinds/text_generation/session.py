@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from modelrace.datasets.calibration import Calibration
-from modelrace.kinds.session import Proof, Session
+from modelrace.kinds.session import Session, Verification
 from modelrace.kinds.text_generation.generation import Generation
 from modelrace.parity.tokens import compare_steps, compare_tokens
 from modelrace.spec.arrays import Array, Arrays
@@ -20,7 +20,7 @@ from modelrace.spec.snapshot import EXAMPLE, TIMED
 
 
 class GenerationSession(Session):
-    calls_before_proof = 0
+    calls_before_verifying = 0
 
     @functools.cached_property
     def _decoder(self) -> Decoder:
@@ -55,14 +55,14 @@ class GenerationSession(Session):
     def check_timed(self, result: Array, tolerance: float, where: str) -> Parity:
         return compare_tokens(self.snapshot.expected(TIMED), result, tolerance, where)
 
-    def prove(self, tolerance: float) -> Proof:
+    def verify(self, tolerance: float) -> Verification:
         """Teacher-forced on every prompt, and then running free on the timed one."""
-        proof = self.prove_on_every_probe(tolerance)
-        if proof.parity.problem:
-            return proof
+        verification = self.verify_every_probe(tolerance)
+        if verification.parity.problem:
+            return verification
         (tokens,) = self.answer(self.snapshot.inputs(TIMED))
-        parity = proof.parity + self.check_timed(tokens, tolerance, " of the prompt")
-        return dataclasses.replace(proof, parity=parity, tokens=tokens[0].tolist())
+        parity = verification.parity + self.check_timed(tokens, tolerance, " of the prompt")
+        return dataclasses.replace(verification, parity=parity, tokens=tokens[0].tolist())
 
     def compare_probe(
         self, probe: int, tolerance: float, where: str, excused: int | None
