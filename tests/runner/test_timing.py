@@ -3,8 +3,8 @@
 import itertools
 import time
 
+from modelrace.runner import timing
 from modelrace.runner.burst import Burst
-from modelrace.runner.lock import timing
 
 
 def test_warm_up_lasts_until_calls_stop_getting_faster(monkeypatch):
