@@ -11,7 +11,9 @@ from modelrace.orchestration.run_logs import keep_logs, run_log
 from modelrace.orchestration.supervision import supervised
 from modelrace.pipeline import orders
 from modelrace.pipeline.compile_cache import needs_compiling
+from modelrace.pipeline.evaluate import has_more_inputs
 from modelrace.pipeline.records import Entry, Run
+from modelrace.pipeline.repair import needs_repair
 from modelrace.pipeline.resolve_host import within_cores
 from modelrace.pipeline.tune import is_tunable
 from modelrace.runner.children import launchers
@@ -25,6 +27,7 @@ from modelrace.tasks.host import (
     compile_cache,
     evaluate,
     profile,
+    repair,
     resolve_host,
     tune,
     verify,
@@ -72,11 +75,11 @@ def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> l
     entries = within_cores(entries, threads)
     entries = [export(run, entry) for entry in entries]
     entries = _compile_and_verify(run, entries, threads)
-    if run.suite.tune:
-        tuned = (tune(run, e, threads) if is_tunable(e) else [e] for e in entries)
-        entries = _compile_and_verify(run, [entry for pair in tuned for entry in pair], threads)
-    if entries[0].prepared.case.data:
+    if has_more_inputs(entries[0]):
         entries = evaluate(run, entries, threads)
+    entries = [repair(run, e, entries[0], threads) if needs_repair(e) else e for e in entries]
+    if run.suite.tune:
+        entries = _tune_and_verify(run, entries, threads)
     raced = benchmark(run, entries, threads)
     if run.suite.profile:
         profiled = [profile(run, entry, threads) for entry in raced.entries]
@@ -86,6 +89,15 @@ def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> l
         pairs = pair_up(History(run.store), rows)
         rematch(run, [pair for pair in pairs if pair.needs_rematch])
     return rows
+
+
+def _tune_and_verify(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
+    pairs = [tune(run, e, threads) if is_tunable(e) else [e] for e in entries]
+    tuned = _compile_and_verify(run, [entry for pair in pairs for entry in pair[1:]], threads)
+    if tuned and has_more_inputs(entries[0]):
+        tuned = evaluate(run, [entries[0], *tuned], threads)[1:]
+    proved = {entry.name: entry for entry in tuned}
+    return [proved.get(entry.name, entry) for pair in pairs for entry in pair]
 
 
 def _compile_and_verify(run: Run, entries: list[Entry], threads: int) -> list[Entry]:

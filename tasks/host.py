@@ -9,6 +9,7 @@ from modelrace.pipeline.compile_cache import compile_entry
 from modelrace.pipeline.evaluate import score_entries
 from modelrace.pipeline.profile import profile_entry
 from modelrace.pipeline.records import Entry, Run
+from modelrace.pipeline.repair import repair_entry
 from modelrace.pipeline.tune import tune_entry
 from modelrace.pipeline.verify import verify_entry
 from modelrace.store.tables import Row
@@ -27,6 +28,11 @@ def compile_cache(run: Run, entry: Entry, threads: int) -> Entry:
 @task(task_run_name="verify {entry.name}", persist_result=False)
 def verify(run: Run, entry: Entry, threads: int) -> Entry:
     return verify_entry(run, entry, threads)
+
+
+@task(task_run_name="repair {entry.name}", persist_result=False)
+def repair(run: Run, entry: Entry, control: Entry, threads: int) -> Entry:
+    return repair_entry(run, entry, control, threads)
 
 
 @task(task_run_name="tune {entry.name}", persist_result=False)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelrace import BadInput, Suite
-from modelrace.spec.cases import InputShape
+from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.targets import Target
 from modelrace.suite.load import load_suite
 from modelrace.suite.yaml_text import parse_yaml

@@ -1,4 +1,4 @@
-"""Reading stored results, shipping a contestant, and projecting onto edge hardware."""
+"""Stored results: reading them, shipping or explaining one, and projecting onto edge hardware."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,3 +74,20 @@ def ship_contestant(
     row = choose(run_rows(store, find_run(store, run)), engine, model, pool, race)
     with launchers.held():
         return row | {"folder": str(folder), "checked": write_folder(store, row, folder)}
+
+
+def explain_stored(
+    store: Store,
+    run: str | None,
+    engine: str,
+    model: str | None,
+    pool: str | None,
+    race: int | None,
+) -> tuple[Row, list[Row]]:
+    """The contestant's result, and the parts of the model that are to blame for its error."""
+    from modelrace.pipeline.explain import explain_contestant
+    from modelrace.shipping.choice import choose_to_explain
+
+    row = choose_to_explain(run_rows(store, find_run(store, run)), engine, model, pool, race)
+    with launchers.held():
+        return row, explain_contestant(store, row)

@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from modelrace.cli import output
 from modelrace.cli.doctor import doctor
+from modelrace.cli.explain import explain
 from modelrace.cli.fleet import deploy, up, worker
 from modelrace.cli.history import accept, compare, history, prune
 from modelrace.cli.inspect import inspect
@@ -26,8 +27,8 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-_COMMANDS = (run, train, inspect, report, ship, project, compare, accept, history, prune, doctor)
-for command in (*_COMMANDS, up, deploy, worker):
+_COMMANDS = (run, train, inspect, report, explain, ship, project, compare, accept, history, prune)
+for command in (*_COMMANDS, doctor, up, deploy, worker):
     app.command(command)
 
 

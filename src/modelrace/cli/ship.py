@@ -33,6 +33,7 @@ def ship(
         Which race, by its number, if that still leaves several.
     """
     from modelrace.api.results import ship_contestant
+    from modelrace.report.verdict import describe_warning
     from modelrace.store.layout import Store
 
     row = ship_contestant(Store.at(store), run, to, engine, model, pool, race)
@@ -43,6 +44,8 @@ def ship(
         print("There: pip install -r requirements.txt && python predict.py")
     if row["unranked"]:
         output.note(f"warning: {row['contestant']} is not recommended: {row['unranked']}.")
+    if row["warning"]:
+        output.note(f"warning: {describe_warning(row)}.")
     if row["noisy"]:
         output.note("warning: its race was noisy, so the verdict is provisional.")
     if not row["checked"]:

@@ -19,6 +19,8 @@ class Calibration:
     decides: int | None
     """The output that holds class scores, if one does."""
     labels: list[int] | None
+    features: int | None = None
+    """The output that holds feature vectors, if one does."""
 
     def inputs(self, index: int) -> Arrays:
         return read_arrays(self.folder / f"inputs-{index}.npz")

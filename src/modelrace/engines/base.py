@@ -11,6 +11,7 @@ from modelrace.datasets.calibration import Calibration
 from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Unsupported
 from modelrace.runner.children import Runtime
+from modelrace.spec.arrays import Arrays
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.graphs import DecoderGraph, Graph, LoadedGraph
 from modelrace.spec.settings import Knob, Setting
@@ -43,6 +44,8 @@ class QuantizeJob:
     """The engine's fp32 artifact, if it starts from that."""
     calibration: Calibration | None
     """None for a decoder, and for a model with several graphs."""
+    float_layers: tuple[str, ...] = ()
+    """Modules to leave in float, as in `named_modules()`, for an engine that `keeps_layers`."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,8 @@ class Engine(ABC):
     """Whether it can serve several requests at once: `Loaded.lanes`."""
     quantizes_export: ClassVar[bool] = False
     """Whether `quantize` starts from its fp32 artifact, and not from the model."""
+    keeps_layers: ClassVar[bool] = False
+    """Whether `quantize` can leave named layers in float."""
     quantize_imports: ClassVar[tuple[str, ...]] = ()
     environment: ClassVar[SideEnvironment | None] = None
     """Where it runs, if that can't be beside modelrace."""
@@ -138,6 +143,13 @@ class Engine(ABC):
         """Its ways of quantising to int8, from the fastest result to the most careful."""
         return ()
 
+    def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:
+        """Other ways to export or load, in words, to try in order when its fp32 export is wrong.
+
+        The one to apply is `setting.remedy`. `export` raises Unsupported if it doesn't apply.
+        """
+        return ()
+
     def knobs(self, snapshot: Snapshot, threads: int) -> Mapping[str, Sequence[Knob]] | None:
         """What --tune tries besides the thread count, each default first. None to stay out."""
         return None if self.compiles else {}
@@ -186,6 +198,10 @@ class Engine(ABC):
     def import_supplied(self, file: Path, graph: Graph, folder: Path) -> tuple[Exported, bool]:
         """Copy a user's export to where `load` finds it. Also says if it may hold a branch."""
         raise NotImplementedError
+
+    def intermediate_values(self, source: Source, inputs: Arrays) -> Arrays | None:
+        """Every tensor that a user's export computes from these inputs, if it can show them."""
+        return None
 
     def compile_key(self, threads: int) -> dict[str, Any]:
         """Everything about the runtime and device that a compiled artifact depends on."""

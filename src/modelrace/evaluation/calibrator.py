@@ -89,6 +89,7 @@ class Calibrator:
             "samples": len(self._samples),
             "decides": plan.output if picks_class else None,
             "labels": self._classes(plan) if picks_class else None,
+            "features": plan.output if plan.features else None,
         }
 
     def _dataset(self, scored: Data) -> Dataset:

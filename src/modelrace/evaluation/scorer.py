@@ -1,20 +1,23 @@
 """Scoring every contestant on every sample, a few batches at a time."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from modelrace.datasets.labels import key_of_label
 from modelrace.datasets.samples import Sample
 from modelrace.errors import BadInput
 from modelrace.evaluation.own_metric import OwnMetric
+from modelrace.evaluation.sample_parity import SampleParity, sample_outputs
 from modelrace.kinds import registry as kinds
 from modelrace.kinds.base import Kind
 from modelrace.kinds.metrics import Metric
 from modelrace.kinds.plans import ScoringPlan
-from modelrace.spec.arrays import Arrays
+from modelrace.parity.features import cosine
+from modelrace.spec.arrays import Array, Arrays
 from modelrace.spec.parity import Parity
 from modelrace.spec.scores import PairedSums, Score
-from modelrace.spec.snapshot import CODE_FILE, Snapshot
+from modelrace.spec.snapshot import CODE_FILE, Behaviour, Snapshot
 from modelrace.spec.targets import callable_in
 from modelrace.usercode.importing import UserCode
 
@@ -34,18 +37,28 @@ class Tally:
         self._is_accuracy = any(n == plan.metric and m.is_accuracy for n, m in kind.metrics.items())
         self._metric = _metric_of(kind, plan, code)
         self._parts = [_metric_of(kind, plan, code) for _ in range(_PARTS if in_parts else 0)]
-        self._samples, self._agreed, self._differing = 0, 0.0, 0
+        self._samples, self._agreed, self._differing, self._tied = 0, 0.0, 0, 0
         self._parity = Parity()
         self._pairs = PairedSums()
 
     def add(
-        self, where: str, label: Any, outputs: Arrays, eager: Arrays, parity: Parity
+        self,
+        where: str,
+        label: Any,
+        outputs: Arrays,
+        eager: Arrays,
+        parity: Parity,
+        inputs: Sequence[Array] = (),
     ) -> float | None:
         """Gives the sample's own score, if it has one."""
         self._samples += 1
         self._differing += parity.problem is not None
         self._parity += parity
+        self._tied += bool(parity.tied)
         agreement = value = None
+        if self._plan.features:
+            output = self._plan.output
+            agreement = cosine(outputs[output], eager[output], inputs) if outputs[output:] else 0.0
         if self._metric:
             if self._plan.classes is not None:
                 label = self._plan.classes[key_of_label(label) or ""]
@@ -81,6 +94,7 @@ class Tally:
             differing=self._differing,
             parity=self._parity,
             cut_texts=cut_texts,
+            tied=self._tied,
             direction=metric.direction if metric else 0,
             pairs=self._pairs if self._pairs.count else None,
             parts=() if self._pairs.count or not metric else tuple(map(_value_of, self._parts)),
@@ -101,9 +115,9 @@ def _value_of(part: Metric | None) -> float:
         return math.nan
 
 
-def sample_outputs(outputs: Arrays, row: int, batch: int) -> Arrays:
-    """One sample's part of each output. One with no batch axis stays whole."""
-    return [o[row : row + 1] if batch > 1 and o.shape[:1] == (batch,) else o for o in outputs]
+def batches_in_a_step(behaviour: Behaviour) -> int:
+    batch_bytes = 4 * sum(math.prod(spec.shape) for spec in (*behaviour.inputs, *behaviour.outputs))
+    return max(1, min(_STEP_BATCHES, _STEP_BYTES // max(1, batch_bytes)))
 
 
 class Scorer:
@@ -122,9 +136,8 @@ class Scorer:
         self._batches = self._preprocessor.batches(
             self._dataset.samples(), self._behaviour.batch_size
         )
-        specs = (*self._behaviour.inputs, *self._behaviour.outputs)
-        batch_bytes = 4 * sum(math.prod(spec.shape) for spec in specs)
-        self._step = max(1, min(_STEP_BATCHES, _STEP_BYTES // max(1, batch_bytes)))
+        self._step, self._comparer = batches_in_a_step(self._behaviour), SampleParity(snapshot)
+        self._inputs: list[Arrays] = []
         self._current: list[list[tuple[str, Any]]] = []
         self._eager: list[Arrays] | None = None
         self._eager_values: list[float | None] = []
@@ -134,7 +147,7 @@ class Scorer:
     def next_batches(self) -> tuple[list[Arrays], int, str]:
         """Inputs, none at the end; how many samples have been read; and where these start."""
         inputs: list[Arrays] = []
-        self._current, self._eager = [], None
+        self._inputs, self._current, self._eager = inputs, [], None
         for samples, arguments in self._batches:
             arrays = arguments.arrays()
             inputs.append([arrays[place] for place in self._behaviour.call.places])
@@ -149,22 +162,24 @@ class Scorer:
             )
         return inputs, self._read, self._current[0][0][0] if inputs else ""
 
-    def add(self, name: str, answers: list[Arrays], tolerance: float) -> None:
+    def add(self, name: str, answers: list[Arrays], tolerance: float, strict: bool) -> None:
         """A contestant's answers to the last batches. Eager's must come first."""
         eager = self._eager = self._eager or answers
         if name not in self._tallies:
             self._tallies[name] = Tally(self._kind, self._plan, self._code, self._gated)
         tally, values = self._tallies[name], []
         batch = self._behaviour.batch_size
-        for samples, outputs, expected in zip(self._current, answers, eager, strict=True):
+        batches = zip(self._current, self._inputs, answers, eager, strict=True)
+        for samples, inputs, outputs, expected in batches:
             for row, (where, label) in enumerate(samples):
                 got, want = (sample_outputs(each, row, batch) for each in (outputs, expected))
                 parity = Parity()
                 if answers is not eager:
-                    parity = self._kind.compare(
-                        self._snapshot, want, got, tolerance, f" on {where}"
+                    parity = self._comparer.compare(
+                        name, inputs, (expected, outputs), row, tolerance, strict, where
                     )
-                values.append(tally.add(where, label, got, want, parity))
+                own_inputs = sample_outputs(inputs, row, batch)
+                values.append(tally.add(where, label, got, want, parity, own_inputs))
         if answers is eager:
             self._eager_values = values
         for pair in zip(values, self._eager_values, strict=True):
@@ -172,6 +187,9 @@ class Scorer:
 
     def score(self, name: str) -> Score:
         return self._tallies[name].score(self._preprocessor.cut_texts)
+
+    def first_wrong(self, name: str) -> Arrays | None:
+        return self._comparer.first_wrong.get(name)
 
     def _labelled(self, sample: Sample) -> tuple[str, Any]:
         return sample.where, self._preprocessor.label_of(sample)

@@ -20,7 +20,7 @@ _COLUMNS = """run_id race_id contestant_id control_id environment_id started_at 
     versions model contestant engine precision input_shapes batch_size threads output_tokens status
     noisy code_digest weights_digest structure_digest artifact_digest model_args options tuned
     recipe dynamic tolerance data_digest metric score latency_p50_ms speedup peak_rss_bytes
-    artifact_bytes device requests workload"""
+    artifact_bytes device requests workload remedy"""
 _STORED = pa.schema([RESULTS.field(name) for name in _COLUMNS.split()])
 _ADDED = [("series", pa.string()), ("race_threads", pa.int64()), ("file", pa.string())]
 _SCHEMA = pa.schema([*_STORED, *(pa.field(*added) for added in _ADDED)])

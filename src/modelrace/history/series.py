@@ -62,6 +62,8 @@ def causes(before: Row, after: Row, packages: Packages) -> list[str]:
     other_recipe = after["recipe"] and differs("recipe")
     if "options" not in found and (other_recipe or _options(before) != _options(after)):
         found.append("options")
+    if after["status"] == "ok" and differs("remedy"):
+        found.append(f"the remedy ({before['remedy'] or 'none'} -> {after['remedy'] or 'none'})")
     if after["tuned"] and differs("tuned"):
         found.append(TUNER)
     if after["environment_id"] and differs("environment_id", "versions"):

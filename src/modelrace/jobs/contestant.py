@@ -2,11 +2,15 @@
 
 import dataclasses
 import gc
+import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from modelrace.engines.refusals import refusal_is_unsupported
 from modelrace.jobs.graphs import session_of_graphs, sources
+from modelrace.kinds.session import Verification
+from modelrace.parity.tensors import Leeway, compare
 from modelrace.runner.burst import Burst
 from modelrace.runner.linux import peak_rss_bytes
 from modelrace.runner.timing import time_calls, warm_up
@@ -15,6 +19,8 @@ from modelrace.spec.exports import LoadSpec
 from modelrace.spec.graphs import Labels
 from modelrace.spec.measurements import Peaks, Started, Timed, Verified
 from modelrace.spec.operators import Operator
+from modelrace.spec.parity import Parity
+from modelrace.spec.proof import Proof
 from modelrace.spec.settings import is_device
 from modelrace.spec.snapshot import TIMED
 
@@ -26,6 +32,7 @@ _NO_LEAD_IN_MS = 100.0
 class Contestant:
     def __init__(self, spec: LoadSpec, tolerance: float) -> None:
         self._device, self._tolerance = spec.setting.device, tolerance
+        self._allowance = spec.timed_allowance
         inputs, to_load = spec.snapshot.inputs(TIMED), sources(spec)
         with refusal_is_unsupported("load"):
             started = time.perf_counter()
@@ -42,20 +49,35 @@ class Contestant:
                 (self._warm_ms,) = time_calls(self._call)
         self._cpu_s = 0.0
 
-    def verify(self) -> Verified:
+    def verify(self, compare: bool = True) -> Verified:
+        """Unless told to `compare`, it leaves that to calls of `check`."""
         calls = self._session.calls_before_verifying
         self._warm_ms = min(time_calls(self._call, calls), default=self._warm_ms)
-        verification, peak = self._session.verify(self._tolerance), peak_rss_bytes()
+        verification = Verification(Parity(), Proof())
+        verification = self._session.verify(self._tolerance) if compare else verification
+        peak = peak_rss_bytes()
         return Verified(
             verification.parity,
-            verification.inputs,
+            sum(verification.proof.inputs.values()),
             self._labels(),
             peak,
             self._warm_ms,
             verification.tokens,
             verification.timed_diff,
             self._load_ms,
+            verification.proof,
         )
+
+    def check(
+        self, probe: int, tolerance: float, by_channel: bool, leeway: Sequence[Leeway]
+    ) -> Parity:
+        return self._session.check(probe, tolerance, by_channel, leeway)
+
+    def differences(self, probe: int) -> list[float]:
+        """Each output's largest difference from eager's."""
+        snapshot = self._session.snapshot
+        pairs = zip(snapshot.expected(probe), self.answer([snapshot.inputs(probe)])[0], strict=True)
+        return [compare([want], [got], math.inf).max_abs_diff for want, got in pairs]
 
     def answer(self, batches: list[Arrays]) -> list[Arrays]:
         return [self._session.answer(inputs) for inputs in batches]
@@ -110,4 +132,6 @@ class Contestant:
 
     def _check(self, when: str) -> None:
         for result in self._call.answers() if isinstance(self._call, Burst) else [self._call()]:
-            self._session.check_timed(result, self._tolerance, f" {when}").require()
+            self._session.check_timed(
+                result, self._tolerance, f" {when}", self._allowance
+            ).require()

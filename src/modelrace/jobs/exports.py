@@ -37,6 +37,7 @@ def quantize_graphs(
     recipe: str,
     exported: Path | None,
     calibration: Calibration | None,
+    float_layers: tuple[str, ...],
     folder: Path,
 ) -> Exported:
     """`exported` is the fp32 artifact, for an engine that starts from it."""
@@ -44,7 +45,8 @@ def quantize_graphs(
     samples = None if pairs[1:] else calibration  # they are the whole model's inputs
     for engine, graph in pairs:
         (own := graph.folder_in(folder)).mkdir(exist_ok=True)
-        job = QuantizeJob(recipe, snapshot, graph, exported and graph.folder_in(exported), samples)
+        origin = exported and graph.folder_in(exported)
+        job = QuantizeJob(recipe, snapshot, graph, origin, samples, float_layers)
         with refusal_is_unsupported("quantise"):
             parts.append(engine.quantize(job, own).inside(own.relative_to(folder)))
     return dataclasses.replace(Exported.joined(parts), recipe=recipe)

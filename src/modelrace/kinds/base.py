@@ -14,7 +14,7 @@ from modelrace.errors import BadInput
 from modelrace.kinds.metrics import Metric
 from modelrace.kinds.plans import ScoringPlan, ShippingPlan
 from modelrace.kinds.session import Session
-from modelrace.parity.tensors import compare
+from modelrace.parity.tensors import Rules, compare
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.cases import Case, Data
 from modelrace.spec.graphs import MAIN, Graph
@@ -164,10 +164,11 @@ class Kind:
         outputs: Arrays,
         tolerance: float,
         where: str,
-        exact_integers: bool = True,
+        rules: Rules,
     ) -> Parity:
-        scales = snapshot.behaviour.output_scales
-        return compare(expected, outputs, tolerance, scales, where, exact_integers)
+        behaviour = snapshot.behaviour
+        names = [spec.name for spec in behaviour.outputs]
+        return compare(expected, outputs, tolerance, behaviour.output_scales, where, rules, names)
 
     # What are its data and its metrics?
 

@@ -7,8 +7,10 @@ from modelrace.datasets.survey import Survey
 from modelrace.errors import BadInput
 from modelrace.kinds.preprocessor import Preprocessor
 from modelrace.models import examples
+from modelrace.models.input_files import read_inputs
 from modelrace.models.sources.built import Built
-from modelrace.spec.cases import Case, InputShape
+from modelrace.spec.cases import Case
+from modelrace.spec.input_shapes import InputShape
 from modelrace.usercode.importing import UserCode
 
 
@@ -22,13 +24,13 @@ def find_examples(
     model = built.model
     batch = case.batch_size or (case.input_shapes[0].sizes[0] if case.input_shapes else 1)
     if case.inputs:
-        return examples.from_batches(
-            model, examples.read_inputs(case.inputs, code, case.batch_size)
-        )
+        every = read_inputs(case.inputs, code, case.batch_size)
+        first = list(itertools.islice(every, examples.REAL_BATCHES))
+        return dataclasses.replace(examples.from_batches(model, first), further=every)
     if survey:
         batches = preprocessor.batches(survey.dataset.samples(), batch)
         first = [inputs for _, inputs in itertools.islice(batches, examples.REAL_BATCHES)]
-        found = examples.from_batches(model, first, preprocessor.random_texts)
+        found = examples.from_batches(model, first, preprocessor.random_texts, case.input_shapes)
         stated = sorted(shape.sizes[1:] for shape in case.input_shapes)
         actual = sorted(array.shape[1:] for array in found.real[0])
         if stated and stated != actual and not preprocessor.sequence_length:

@@ -21,6 +21,8 @@ class ScoringPlan:
     classes: dict[str, int] | None = None
     """Each label's class number."""
     labels_matched: str | None = None
+    features: bool = False
+    """Without labels: whether the output is a feature vector, which agrees by its cosine."""
 
     def save(self, folder: Path) -> None:
         (folder / _SCORING_FILE).write_text(json.dumps(dataclasses.asdict(self), sort_keys=True))

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from modelrace.datasets.calibration import Calibration
-from modelrace.parity.tensors import compare
+from modelrace.parity.features import cosine
+from modelrace.parity.tensors import Rules, compare
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.scores import Trial
 
@@ -17,8 +18,11 @@ def run_trial(
     decides, labels = calibration.decides, calibration.labels
     for index, inputs in enumerate(calibration.each()):
         outputs, expected = answer(inputs), calibration.expected(index)
-        sound = compare(expected, outputs, np.inf, exact_integers=False)
+        sound = compare(expected, outputs, np.inf, rules=Rules(exact_integers=False))
         errors.append(np.inf if sound.problem else sound.max_rel_diff)
+        if (features := calibration.features) is not None:
+            agreed.append(0.0 if sound.problem else cosine(outputs[features], expected[features]))
+            continue
         if decides is None:
             agreed.append(float(errors[-1] <= tolerance))
             continue

@@ -14,7 +14,7 @@ from modelrace.models.probes import Probe
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.cases import Case, Range
-from modelrace.spec.snapshot import EXAMPLE, TIMED, Axis, Behaviour
+from modelrace.spec.snapshot import EXAMPLE, RESIZED, TIMED, Axis, Behaviour
 from modelrace.usercode.importing import blame
 
 _LARGEST_BATCH = 8
@@ -37,6 +37,7 @@ def open_axes(
     return probes, dataclasses.replace(
         behaviour,
         probes=tuple(probe.name for probe in probes),
+        probe_kinds=(*behaviour.probe_kinds, *[RESIZED] * len(resized)),
         axes=tuple(axes),
         resized=tuple(range(len(probes) - len(resized), len(probes))),
     )

@@ -1,5 +1,6 @@
 """The inputs that parity is proved on, and what eager answers to them."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +13,18 @@ from torch import nn
 from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, dtype_name, named_outputs, output_arrays
 from modelrace.models.examples import Examples, shuffled
+from modelrace.models.input_files import MOST_YIELDED
+from modelrace.models.probing.edges import Edges, Input
+from modelrace.models.probing.likeness import RealTraits
 from modelrace.models.sources.factory import seed_everything
-from modelrace.parity.tensors import scale_of
+from modelrace.parity.channels import scale_of
+from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
-from modelrace.spec.snapshot import EXAMPLE, Behaviour, TensorSpec
+from modelrace.spec.input_shapes import spell_bounds
+from modelrace.spec.snapshot import EXAMPLE, NOISE, REAL, TIMED, VARIED, Behaviour, TensorSpec
+from modelrace.spec.targets import callable_in
 from modelrace.usercode.importing import blame
 
 _Change = Callable[[NDArray[Any]], NDArray[Any]]
@@ -50,27 +57,38 @@ class Probe:
     name: str
     inputs: Arrays
     outputs: Arrays
+    kind: str = NOISE
 
 
 def run_probes(model: nn.Module, case: Case, examples: Examples) -> tuple[list[Probe], Behaviour]:
-    call = examples.call
+    call, prober = examples.call, _Prober(model, case, examples)
     with torch.no_grad():
-        probes = _Prober(model, case, examples).probes()
+        probes = prober.probes()
         example = probes[EXAMPLE]
         tensors = as_tensors(example.inputs)
         named = list(named_outputs(call.run(model, tensors)))
         if not named:
             raise BadInput(f"{case.name} returns no tensor, so there is nothing to compare.")
         unsteady = _unsteadiness(model, call, example)
+        edges, left_out = ([], []) if unsteady else prober.edges(probes)
+    every = [*probes, *edges]
+    unlike_real, further_batches = _unlike_real(examples, every)
+    if len(examples.real) + further_batches == MOST_YIELDED and callable_in(case.inputs or ""):
+        left_out.append(f"any examples after the first {MOST_YIELDED:,}")
     magnitudes = [
         [scale_of(probe.outputs[index]) for probe in probes if index < len(probe.outputs)]
         for index in range(max(len(probe.outputs) for probe in probes))
     ]
-    return probes, Behaviour(
+    return every, Behaviour(
         call=call,
         inputs=tuple(map(_spec, call.names, tensors)),
         outputs=tuple(_spec(name, tensor) for name, tensor in named),
-        probes=tuple(probe.name for probe in probes),
+        probes=tuple(probe.name for probe in every),
+        probe_kinds=tuple(probe.kind for probe in every),
+        edges=tuple(range(len(probes), len(every))),
+        unlike_real=unlike_real,
+        left_out=tuple(left_out),
+        further_batches=further_batches,
         output_scales=tuple(float(np.median(values)) for values in magnitudes),
         mutates_inputs=not _alike(output_arrays(tensors), example.inputs, 0),
         unsteady=unsteady,
@@ -79,7 +97,7 @@ def run_probes(model: nn.Module, case: Case, examples: Examples) -> tuple[list[P
             index
             for index, probe in enumerate(probes)
             if index != EXAMPLE
-            and probe.name.startswith("real" if examples.real else ("normal", "random"))
+            and probe.name.startswith("real" if examples.real else ("normal", "random", "uniform"))
         ),
     )
 
@@ -93,7 +111,7 @@ class _Prober:
         real = self._examples.real
         if not real:
             return [self._generated(index, kind) for index, kind in enumerate(_KINDS)]
-        probes = [self._required(f"real {n}", inputs) for n, inputs in enumerate(real, 1)]
+        probes = [self._required(f"real {n}", inputs, REAL) for n, inputs in enumerate(real, 1)]
         varied = list(self._variations())
         # Exports are made from a variation, so that every real input counts as proof.
         probes = [*(varied[:1] or probes[:1]), *probes]
@@ -108,23 +126,52 @@ class _Prober:
                 continue
         return probes
 
+    def edges(self, probes: list[Probe]) -> tuple[list[Probe], list[str]]:
+        """The edge cases that eager has a finite answer to, and what stated ranges left out."""
+        examples, timed = self._examples, probes[TIMED]
+        base = examples.draw(np.random.default_rng(0), True) if examples.padded else timed.inputs
+        given = list(map(Input, examples.call.names, base, examples.uses, examples.bounds))
+        edges = Edges(given, examples.padded)
+        found: list[Probe] = []
+        seen = {_digest(probe.inputs) for probe in probes[TIMED:]}
+        fills_in_infinity = not _is_finite(timed)
+        for edge in edges:
+            if (digest := _digest(edge.inputs)) in seen:
+                continue
+            seen.add(digest)
+            report("prepare: edge cases", len(found), None)
+            try:
+                probe = self._required(edge.name, edge.inputs, edge.kind)
+            except BadInput:
+                continue
+            if _is_finite(probe) or (fills_in_infinity and not _has_nan(probe)):
+                found.append(probe)
+        left_out = [
+            f"{each.name} outside {spell_bounds(each.bounds)}"
+            + (f" ({', '.join(kinds)})" if (kinds := edges.left_out.get(each.name)) else "")
+            for each in given
+            if each.bounds
+        ]
+        return found, left_out
+
     def _survives_rounding(self, probe: Probe) -> bool:
         """Far from its data a model can magnify rounding, and then eager's answer is arbitrary."""
         nudged = _changed(probe.inputs, lambda array: np.nextafter(array, array * 2))
         return _alike(self._required("", nudged).outputs, probe.outputs, _REPEAT_TOLERANCE)
 
     def _variations(self) -> Iterator[Probe]:
-        names, real = self._examples.call.names, self._examples.real[0]
+        uses, real = self._examples.uses, self._examples.real[0]
         has_floats = any(array.dtype.kind == "f" for array in real)
         for index, (name, change) in enumerate(_VARIATIONS.items()):
             generator = np.random.default_rng(index)
             if has_floats:
-                inputs = _changed(real, change)
+                inputs = self._clipped(_changed(real, change))
             else:
                 name = f"shuffled {index + 1}"
-                inputs = [shuffled(a, n, generator) for a, n in zip(real, names, strict=True)]
+                pairs = zip(real, uses, strict=True)
+                inputs = self._clipped([shuffled(*p, generator, index % 2 == 1) for p in pairs])
             try:
-                yield self._required(f"real, {name}", inputs)
+                yield self._required(f"real, {name}", inputs, VARIED)
             except BadInput:
                 continue
 
@@ -135,14 +182,21 @@ class _Prober:
         """
         first_error: BadInput | None = None
         undefined: Probe | None = None
+        bounds = self._examples.bounds
         drawn = self._examples.draw(np.random.default_rng(index), kind == "normal")
-        drawn = _changed(drawn, _KINDS[kind])
-        if not any(array.dtype.kind == "f" for array in drawn):
-            return self._required(f"random {index}", drawn)
+        free = [a.dtype.kind == "f" and not b for a, b in zip(drawn, bounds, strict=True)]
+        if not any(free):
+            has_floats = any(array.dtype.kind == "f" for array in drawn)
+            return self._required(f"{'uniform' if has_floats else 'random'} {index}", drawn)
+
+        def changed(arrays: Arrays, change: _Change) -> Arrays:
+            return [_changed([a], change)[0] if f else a for a, f in zip(arrays, free, strict=True)]
+
+        drawn = changed(drawn, _KINDS[kind])
         for name, inputs in (
             (kind, drawn),
-            (f"{kind}, made positive", _changed(drawn, np.abs)),
-            (f"{kind}, squeezed into 0..1", _changed(drawn, lambda x: abs(x) / (1 + abs(x)))),
+            (f"{kind}, made positive", changed(drawn, np.abs)),
+            (f"{kind}, squeezed into 0..1", changed(drawn, lambda x: abs(x) / (1 + abs(x)))),
         ):
             try:
                 probe = self._required(name, inputs)
@@ -157,7 +211,11 @@ class _Prober:
         assert first_error is not None
         raise first_error
 
-    def _required(self, name: str, inputs: Arrays) -> Probe:
+    def _clipped(self, inputs: Arrays) -> Arrays:
+        pairs = zip(inputs, self._examples.bounds, strict=True)
+        return [np.clip(a, *np.array(bounds, a.dtype)) if bounds else a for a, bounds in pairs]
+
+    def _required(self, name: str, inputs: Arrays, kind: str = NOISE) -> Probe:
         try:
             result = self._examples.call.run(self._model, as_tensors(inputs))
         except Exception as error:
@@ -172,7 +230,26 @@ class _Prober:
             )
             cause = blame(error, case.target.file)
             raise BadInput(f"{case.name} fails on {shapes}: {cause}. {advice}.") from error
-        return Probe(name, inputs, output_arrays(result))
+        return Probe(name, inputs, output_arrays(result), kind)
+
+
+def _unlike_real(examples: Examples, probes: list[Probe]) -> tuple[tuple[int, ...], int]:
+    """The probes that no real input resembles, and how many further batches there are.
+
+    Without real texts, what a tokenizer makes of random words stands for them.
+    """
+    if not (examples.real or examples.padded):
+        return (), 0
+    traits, further = RealTraits(examples.uses), 0
+    for probe in probes:
+        if probe.kind == REAL or (examples.padded and probe.kind == NOISE):
+            traits.add(probe.inputs)
+    for further, batch in enumerate(examples.further, 1):
+        report("prepare: reading the inputs", further, None)
+        arrays = batch.arrays()
+        traits.add([arrays[place] for place in examples.call.places])
+    synthetic = (i for i, probe in enumerate(probes) if probe.kind not in (REAL, VARIED))
+    return tuple(i for i in synthetic if not traits.include(probes[i].inputs)), further
 
 
 def _unsteadiness(model: nn.Module, call: Call, example: Probe) -> str | None:
@@ -213,6 +290,14 @@ def _no_proof(probes: list[Probe], outputs: list[str], real: bool) -> str | None
 
 def _changed(arrays: Arrays, change: _Change) -> Arrays:
     return [np.array(change(a), a.dtype, order="C") if a.dtype.kind == "f" else a for a in arrays]
+
+
+def _digest(arrays: Arrays) -> bytes:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
+
+
+def _is_finite(probe: Probe) -> bool:
+    return all(np.isfinite(output).all() for output in probe.outputs)
 
 
 def _has_nan(probe: Probe) -> bool:

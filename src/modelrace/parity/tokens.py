@@ -6,7 +6,8 @@ arrays of [batch, step, rank]. Logits would not do, since a shared offset would 
 
 import numpy as np
 
-from modelrace.parity.tensors import compare, scale_of
+from modelrace.parity.channels import scale_of
+from modelrace.parity.tensors import compare
 from modelrace.spec.arrays import Array, Arrays
 from modelrace.spec.graphs import Decoder
 from modelrace.spec.parity import Parity

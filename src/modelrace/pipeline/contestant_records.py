@@ -1,4 +1,4 @@
-"""races/RACE.json: how each finisher of a race is loaded again, to be shipped or rematched.
+"""races/RACE.json: how contestants are loaded again, to be shipped, rematched or explained.
 
 The fields of ContestantRecord, and of the records inside it, are a stored format. A new field needs
 a default. Any other change needs a new FORMAT_VERSION, and a step in `record_migrations`.
@@ -48,12 +48,14 @@ class ContestantRecord:
     verified: Verified
     supplied: Path | None
     side: Side | None
+    failing_input: Path | None = None
 
 
 def write_contestants(store: Store, race_id: str, entries: Sequence[Entry]) -> None:
     # A model that is called with objects of the user's own can't be written down.
     with contextlib.suppress(BadInput):
-        if records := {e.name: to_json(_record_of(e), store.root) for e in entries if e.ok}:
+        loaded = (e for e in entries if e.ok or (e.status == "mismatch" and e.verified))
+        if records := {entry.name: to_json(_record_of(entry), store.root) for entry in loaded}:
             content = {
                 "format_version": FORMAT_VERSION,
                 "contestants": map_strings(records, redacted),
@@ -104,6 +106,7 @@ def read_contestant(store: Store, row: Row) -> Entry:
         verified=record.verified,
         supplied=record.supplied,
         side=record.side,
+        failing_input=record.failing_input,
     )
 
 
@@ -123,6 +126,7 @@ def _record_of(entry: Entry) -> ContestantRecord:
         verified=entry.verified,
         supplied=entry.supplied,
         side=entry.side,
+        failing_input=entry.failing_input,
     )
 
 

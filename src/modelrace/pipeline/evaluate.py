@@ -4,9 +4,12 @@ import contextlib
 import dataclasses
 from collections.abc import Iterator
 
+from modelrace import units
 from modelrace.errors import ChildFailed, Unsupported
 from modelrace.jobs import models as jobs
 from modelrace.jobs.contestant import Contestant
+from modelrace.pipeline.failing_inputs import with_failing_input
+from modelrace.pipeline.proof import TIES
 from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import advance, progress
 from modelrace.race import gate
@@ -14,8 +17,18 @@ from modelrace.race.plan import heats
 from modelrace.runner import lock
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_memory_bytes
+from modelrace.spec.measurements import Verified
 from modelrace.spec.scores import Score
 from modelrace.spec.settings import LOW_BIT
+from modelrace.spec.snapshot import REAL
+
+
+def has_more_inputs(entry: Entry) -> bool:
+    """Whether there is data to score it on, or rows of --inputs that its probes didn't cover."""
+    snapshot = entry.prepared.snapshot
+    if snapshot is None or snapshot.scored:
+        return snapshot is not None
+    return snapshot.behaviour.further_batches > 0 and entry.setting.precision not in LOW_BIT
 
 
 def score_entries(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
@@ -24,7 +37,7 @@ def score_entries(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
     needs = {
         entry.name: entry.verified.peak_rss_bytes
         for entry in entries
-        if entry.verified and entry.status in ("ok", "mismatch")
+        if entry.verified and entry.status in ("ok", "mismatch") and has_more_inputs(entry)
     }
     for heat in heats(needs, control.name, available_memory_bytes()):
         if by_name[control.name].ok:
@@ -43,8 +56,10 @@ class _Heat:
         self._run = run
         self._entries = {entry.name: entry for entry in entries}
         self._control, prepared = entries[0].name, entries[0].prepared
-        assert prepared.snapshot and prepared.snapshot.scored
-        self._snapshot, self._scored = prepared.snapshot, prepared.snapshot.scored
+        assert prepared.snapshot
+        self._snapshot, scored = prepared.snapshot, prepared.snapshot.scored
+        self._what = scored.name if scored else "the rest of the inputs"
+        self._count = scored.samples if scored else self._snapshot.behaviour.further_batches
         self._tolerances = {entry.name: run.tolerance(entry) for entry in entries}
         self._reader = stack.enter_context(run.child(prepared.runtime, prepared.log))
         self._live: dict[str, tuple[Child, Contestant]] = {}
@@ -56,7 +71,7 @@ class _Heat:
                 self._live[entry.name] = child, contestant
 
     def score(self) -> dict[str, Entry]:
-        progress.info("evaluate: %s", self._scored.name)
+        progress.info("evaluate: %s", self._what)
         gated = any(entry.setting.precision != "fp32" for entry in self._entries.values())
         with self._out_on_error(self._control, "reading the data"):
             self._scorer = self._reader.hold(jobs.start_scorer, self._snapshot, gated)
@@ -64,7 +79,10 @@ class _Heat:
                 pass
             for name in self._live if self._control in self._live else ():
                 score, eager = (self._scorer.score(n) for n in (name, self._control))
-                self._entries[name] = _scored(self._run, self._entries[name], score, eager)
+                entry = self._entries[name]
+                wrong = self._scorer.first_wrong(name) if _is_newly_wrong(entry, score) else None
+                entry = with_failing_input(self._run, entry, wrong) if wrong else entry
+                self._entries[name] = _scored(self._run, entry, score, eager)
         return self._entries
 
     def _step(self) -> bool:
@@ -76,8 +94,10 @@ class _Heat:
                 answers = contestant.answer(batches)
                 child.pause()
             if name in self._live and self._control in self._live:
-                self._scorer.add(name, answers, self._tolerances[name])
-        advance(f"evaluate: {self._scored.name}", read, self._scored.samples)
+                self._scorer.add(
+                    name, answers, self._tolerances[name], self._entries[name].is_strict
+                )
+        advance(f"evaluate: {self._what}", read, self._count)
         return bool(batches)
 
     @contextlib.contextmanager
@@ -91,16 +111,45 @@ class _Heat:
                 self._entries[name] = self._entries[name].stopped("failed", f"{when}: {error}")
 
 
+def _is_newly_wrong(entry: Entry, score: Score) -> bool:
+    return entry.ok and bool(score.parity.problem) and entry.setting.precision not in LOW_BIT
+
+
+def _with_samples(verified: Verified, score: Score, scored: bool) -> Verified:
+    """A dataset's samples include those of the real probes. Further inputs come on top."""
+    proof = verified.proof
+    real = score.samples + (0 if scored else proof.inputs.get(REAL, 0))
+    remarks = list(proof.remarks)
+    if score.tied:  # real samples say more than the probes did
+        others = [remark for remark in remarks if not remark.startswith(TIES)]
+        remarks = [*others, f"{TIES} on {units.plural(score.tied, 'real input')}"]
+    proof = dataclasses.replace(
+        proof,
+        inputs={**proof.inputs, REAL: real},
+        worst_diff=max(proof.worst_diff, score.parity.max_rel_diff),
+        remarks=tuple(remarks),
+    )
+    if scored:
+        return dataclasses.replace(verified, proof=proof)
+    parity, inputs = verified.parity + score.parity, verified.inputs + score.samples
+    return dataclasses.replace(verified, proof=proof, parity=parity, inputs=inputs)
+
+
 def _scored(run: Run, entry: Entry, score: Score, eager: Score) -> Entry:
-    entry, precision = dataclasses.replace(entry, score=score), entry.setting.precision
-    if entry.ok and score.parity.problem and precision not in LOW_BIT:
-        count = f"{score.differing:,} of {score.samples:,} samples differ from eager's"
+    assert entry.prepared.snapshot and entry.verified
+    scored, is_wrong = entry.prepared.snapshot.scored, _is_newly_wrong(entry, score)
+    verified = _with_samples(entry.verified, score, bool(scored))
+    entry = dataclasses.replace(entry, score=score if scored else None, verified=verified)
+    if is_wrong:
+        what = "samples" if scored else "further batches of the inputs"
+        count = f"{score.differing:,} of {score.samples:,} {what} differ from eager's"
         entry = entry.stopped("mismatch", f"{count}: {score.parity.problem}")
-    if precision == "fp32":
+    if entry.setting.precision == "fp32" or not scored:
         return entry
     assert entry.prepared.snapshot
     # An untrained model's score is chance, which even a ruined copy of it would keep.
     trained = entry.prepared.snapshot.weights not in ("random", "untrained head")
     gated = gate.on_score(score, eager, run.suite.gate) if trained else None
     gated = gated or gate.on_agreement(score.agreement, score.samples, run.suite.min_agreement)
+    gated = dataclasses.replace(gated, measure="cosine") if scored.by_cosine else gated
     return entry.at_gate(gated, eager)

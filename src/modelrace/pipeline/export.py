@@ -43,6 +43,7 @@ def export_key(setting: Setting, fingerprint: str, environment: Environment) -> 
     return {
         "engine": setting.engine,
         "variant": setting.variant,
+        "remedy": setting.remedy,
         "precision": setting.precision,
         "device": None if declared.portable else setting.device,
         # An engine that compiles applies them then.

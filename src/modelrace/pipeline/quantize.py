@@ -66,11 +66,14 @@ def write_calibration(run: Run, prepared: Prepared) -> Prepared:
     return dataclasses.replace(prepared, calibration=Calibration(made.folder, **made.facts))
 
 
-def quantize_entry(run: Run, entry: Entry, plain: Entry | None) -> Entry:
+def quantize_entry(
+    run: Run, entry: Entry, plain: Entry | None, float_layers: tuple[str, ...] = ()
+) -> Entry:
     """`plain` has the fp32 artifact, for an engine that starts from it."""
     assert entry.prepared.snapshot
     offered = offered_recipes(entry.setting, entry.prepared.snapshot)
     recipes = [recipe for recipe in run.suite.recipes or offered if recipe in offered]
+    recipes = recipes[:1] if float_layers else recipes  # the one that the layers were ranked by
     if not recipes:
         reason = f"its int8 recipes for this model are {', '.join(offered)}, and none was asked for"
         return entry.stopped("unsupported", reason)
@@ -81,7 +84,7 @@ def quantize_entry(run: Run, entry: Entry, plain: Entry | None) -> Entry:
     for recipe in recipes:
         try:
             with lock.working():
-                artifact = _by_recipe(run, entry, recipe, plain)
+                artifact = _by_recipe(run, entry, recipe, plain, float_layers)
         except (Unsupported, ChildFailed) as error:
             progress.info("quantize: %s by the %s recipe: %s", entry.name, recipe, error)
             errors.append(error)
@@ -104,12 +107,14 @@ def quantize_entry(run: Run, entry: Entry, plain: Entry | None) -> Entry:
     return dataclasses.replace(entry, artifact=artifact, exported=exported)
 
 
-def _by_recipe(run: Run, entry: Entry, recipe: str, plain: Entry | None) -> Artifact:
+def _by_recipe(
+    run: Run, entry: Entry, recipe: str, plain: Entry | None, float_layers: tuple[str, ...]
+) -> Artifact:
     prepared, snapshot = entry.prepared, entry.prepared.snapshot
     assert snapshot
     engine, calibration = registry.get(entry.setting), prepared.calibration
     origin = plain.artifact if plain else None
-    job = (snapshot, recipe, origin.folder if origin else None, calibration)
+    job = (snapshot, recipe, origin.folder if origin else None, calibration, float_layers)
     imports = (*(() if origin else snapshot.imports), *engine.quantize_imports)
     # Tried on the CPU, since the host that quantises may lack the device.
     on_cpu = dataclasses.replace(
@@ -132,6 +137,7 @@ def _by_recipe(run: Run, entry: Entry, recipe: str, plain: Entry | None) -> Arti
 
     made_from = export_key(entry.setting, snapshot.fingerprint, entry.environment(run)) | {
         "recipe": recipe,
+        "float_layers": list(float_layers),
         "from": origin and origin.digest,
         "calibration": calibration and calibration.folder.name,
         "tolerance": run.tolerance(entry),

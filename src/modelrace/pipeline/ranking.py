@@ -44,12 +44,21 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
     else:
         direct = {name: speedup(turns, name, ranked[0], via=control) for name in ranked}
         ties = {name: ratio.includes_one if ratio else None for name, ratio in direct.items()}
+    # One with a warning loses its ties.
+    tied = sorted((n for n in ranked if ties[n]), key=lambda name: bool(rows[name].warning))
+    order, ranked = (_with_places_of(tied, names) for names in (order, ranked))
     return {
         name: replace(rows[name], rank=ranked.index(name) + 1, tied_with_best=ties[name])
         if name in ranked
         else replace(rows[name], unranked=reasons[name])
         for name in order
     }
+
+
+def _with_places_of(chosen: list[str], names: list[str]) -> list[str]:
+    """The chosen names take one another's places, in their own order."""
+    each = iter(chosen)
+    return [next(each) if name in chosen else name for name in names]
 
 
 def _measured(figure: float | None) -> float:

@@ -11,6 +11,7 @@ from modelrace.datasets.calibration import Calibration
 from modelrace.engines import registry
 from modelrace.environments.installed import Environment
 from modelrace.errors import Absent, Mismatch, ModelraceError, StoreError, Unsupported
+from modelrace.kinds import registry as kinds
 from modelrace.progress import progress
 from modelrace.race import gate
 from modelrace.race.records import Entrant, TuningTrial
@@ -154,10 +155,33 @@ class Entry:
     trace: Path | None = None
     gated: GateResult | None = None
     tried: tuple[TuningTrial, ...] = ()
+    failing_input: Path | None = None
+    """The input behind its mismatch, its warning or its repair."""
+    repaired_fault: str | None = None
+    """What was wrong before `setting.remedy`."""
+    subnormal_slowdown: float | None = None
 
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether it is an fp32 export, which is judged on edge cases and channel by channel."""
+        snapshot, setting = self.prepared.snapshot, self.setting
+        assert snapshot
+        weights = self.exported.weight_dtype if self.supplied and self.exported else None
+        return (
+            setting.precision == "fp32"
+            and weights in (None, "fp32", "fp64", snapshot.weight_dtype)
+            and not (setting.engine == CONTROL and setting.is_plain)
+            and kinds.get(snapshot.kind).session.answers_are_outputs
+        )
+
+    @property
+    def warning(self) -> str | None:
+        first, *others = (self.verified.proof.warnings if self.verified else ()) or (None,)
+        return first and first + (", and it is wrong on other inputs too" if others else "")
 
     @property
     def runtime(self) -> Runtime:
@@ -180,7 +204,9 @@ class Entry:
         threads = int(dict(self.setting.tuned).get("threads", threads))
         compiled = self.compiled.folder if self.compiled else None
         snapshot, supplied = self.prepared.snapshot, self.supplied is not None
-        return LoadSpec(self.setting, snapshot, self.artifact.folder, threads, compiled, supplied)
+        spec = LoadSpec(self.setting, snapshot, self.artifact.folder, threads, compiled, supplied)
+        allowance = self.verified.proof.timed_allowance if self.verified else ()
+        return dataclasses.replace(spec, timed_allowance=allowance)
 
     def allowed(self, tolerance: float) -> float:
         """A low-bit one must stay about as near to eager as it was when it was verified."""

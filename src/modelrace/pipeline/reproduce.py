@@ -3,6 +3,7 @@
 import json
 import shlex
 
+from modelrace.pipeline.failing_inputs import takes_a_file
 from modelrace.pipeline.records import Entry, Run
 from modelrace.redaction import redacted
 from modelrace.spec.settings import CONTROL
@@ -20,8 +21,11 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
     keys = model.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
     keys |= {key: getattr(case, key) for key in _SWEPT}
     keys |= run.suite.model_dump(mode="json", include=_OF_THE_RACE, exclude_defaults=True)
+    if _fails_on_a_file(run, entry):
+        keys |= {"input_shape": None, "batch_size": None, "inputs": None}
     engine = setting.beside or setting.engine + (f"+{setting.variant}" if setting.variant else "")
     flags = {
+        "--inputs": _fails_on_a_file(run, entry) and entry.failing_input,
         "--engines": CONTROL if entry.supplied else engine,
         "--precision": setting.precision != "fp32" and setting.precision,
         "--device": setting.device != "cpu" and setting.device,
@@ -36,3 +40,12 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
         if value is not None:
             words += ["--set", f"{key}={json.dumps(value, ensure_ascii=False)}"]
     return redacted(shlex.join(words))
+
+
+def _fails_on_a_file(run: Run, entry: Entry) -> bool:
+    """Whether --inputs alone can bring its failure about. If not, the seeded probes will."""
+    snapshot, case = entry.prepared.snapshot, entry.prepared.case
+    if not (snapshot and entry.failing_input and entry.is_strict) or run.store.bucket:
+        return False
+    needs_more = case.data or case.recipe or case.dynamic or snapshot.sequence_length
+    return not needs_more and takes_a_file(snapshot.behaviour.call)

@@ -8,6 +8,7 @@ from modelrace.engines import registry
 from modelrace.environments.installed import packages_in, unindexed_in
 from modelrace.kinds import registry as kinds
 from modelrace.pipeline.benchmark import Raced
+from modelrace.pipeline.evidence import describe_evidence
 from modelrace.pipeline.ranking import ranking
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.pipeline.reproduce import command_for
@@ -27,6 +28,7 @@ def result_rows(run: Run, raced: Raced, race_id: str) -> list[ResultRow]:
     """A row for each contestant, best first."""
     control = raced.entries[0]
     shared = _with_model(_race_row(run, raced, race_id), control.prepared, run.store)
+    shared = replace(shared, subnormal_slowdown=control.subnormal_slowdown)
     if control.score and control.score.cut_texts:
         cut = units.plural(control.score.cut_texts, "longer text")
         shared = replace(shared, scoring=f"{shared.scoring}; cut {cut} to fit")
@@ -75,6 +77,7 @@ def _with_model(row: ResultRow, prepared: Prepared, store: Store) -> ResultRow:
     row = replace(
         row,
         params=total.params,
+        subnormal_weights=snapshot.subnormal_weights,
         macs=total.macs,
         flops=total.flops,
         counted_macs=total.counted_macs,
@@ -131,6 +134,9 @@ def _with_setting(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
         status=entry.status,
         reason=entry.reason,
         log_uri=run.store.uri(entry.log),
+        remedy=setting.remedy or None,
+        repaired_fault=entry.repaired_fault,
+        failing_input_uri=run.store.uri(entry.failing_input) if entry.failing_input else None,
         compile_ms=entry.compile_ms,
         generated_text=entry.generated_text,
         trace_uri=run.store.uri(entry.trace) if entry.trace else None,
@@ -185,6 +191,14 @@ def _with_proof(row: ResultRow, entry: Entry) -> ResultRow:
         weight_dtype=labels.weight_dtype or row.weight_dtype,
         artifact_bytes=labels.weight_bytes or row.artifact_bytes,
     )
+    if entry.ok and (snapshot := entry.prepared.snapshot):
+        proof = entry.verified.proof
+        row = replace(
+            row,
+            evidence=describe_evidence(proof, snapshot.behaviour),
+            warning=entry.warning and redacted(entry.warning),
+            remark="; ".join(proof.remarks) or None,
+        )
     # One that went wrong only in the race would otherwise show the differences that passed.
     if not parity.values or (entry.status == "mismatch" and not parity.problem):
         return row

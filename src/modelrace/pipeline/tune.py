@@ -54,7 +54,7 @@ def tune_entry(run: Run, entry: Entry, threads: int) -> list[Entry]:
         return [entry]
     best = field[rivals[0]]
     log = run.log_file(f"{entry.prepared.number}-{best.name}")
-    return [entry, dataclasses.replace(best, log=log, verified=None)]
+    return [entry, dataclasses.replace(best, log=log, verified=None, score=None, gated=None)]
 
 
 def _candidate(entry: Entry, tuned: search.Candidate) -> Entry:

@@ -1,17 +1,19 @@
 """Loading an artifact from the store, and proving that it gives eager's answers."""
 
+import contextlib
 import dataclasses
 
-from modelrace.errors import Absent, ModelraceError, Unsupported
+from modelrace.errors import Absent, ChildFailed, ModelraceError, Unsupported
 from modelrace.jobs import models as jobs
-from modelrace.jobs.contestant import Contestant
 from modelrace.kinds import registry as kinds
+from modelrace.pipeline.failing_inputs import with_failing_input
+from modelrace.pipeline.proof import prove
 from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
 from modelrace.race import gate
 from modelrace.runner import lock
 from modelrace.spec.graphs import Labels
-from modelrace.spec.settings import LOW_BIT, is_device
+from modelrace.spec.settings import CONTROL, LOW_BIT, Setting, is_device
 
 
 def verify_entry(run: Run, entry: Entry, threads: int) -> Entry:
@@ -20,14 +22,19 @@ def verify_entry(run: Run, entry: Entry, threads: int) -> Entry:
     frozen_at = entry.exported.frozen_at
     progress.info("verify: %s", entry.name)
     try:
-        with lock.working(), run.child(entry.runtime, entry.log) as child:
-            contestant = child.hold(Contestant, entry.load_spec(threads), run.tolerance(entry))
-            verified = contestant.verify()
+        verified = prove(run, entry, threads)
         _require_labels(entry, verified.labels)
         text = _text_of(run, entry, verified.tokens)
     except ModelraceError as error:
         return entry.stopped_by(error)
     entry = dataclasses.replace(entry, verified=verified, generated_text=text)
+    assert entry.prepared.snapshot
+    if failed := verified.proof.failed:
+        entry = with_failing_input(run, entry, entry.prepared.snapshot.inputs(failed[0]))
+    if entry.setting == Setting(CONTROL):
+        entry = dataclasses.replace(
+            entry, subnormal_slowdown=_subnormal_slowdown(run, entry, threads)
+        )
     frozen = f"tracing froze a branch or number that depends on the input's values ({frozen_at})"
     if problem := verified.parity.problem:
         return entry.stopped("mismatch", f"{frozen}: {problem}" if frozen_at else problem)
@@ -54,6 +61,20 @@ def _require_labels(entry: Entry, labels: Labels) -> None:
     ):
         found = labels.compute_precision or weights or "fp32"
         raise Unsupported(f"it was asked for {setting.precision}, and stayed in {found}")
+
+
+def _subnormal_slowdown(run: Run, entry: Entry, threads: int) -> float | None:
+    snapshot = entry.prepared.snapshot
+    assert snapshot
+    if not (snapshot.subnormal_weights and kinds.get(snapshot.kind).session.answers_are_outputs):
+        return None
+    with (
+        contextlib.suppress(ChildFailed),
+        lock.timing(),
+        run.child(entry.runtime, entry.log) as child,
+    ):
+        return child.call(jobs.subnormal_slowdown, snapshot, threads)
+    return None
 
 
 def _text_of(run: Run, entry: Entry, tokens: list[int] | None) -> str | None:

@@ -7,6 +7,11 @@ from scipy.special import stdtrit
 from modelrace.spec.scores import GateResult, PairedSums, Score, Trial
 
 _Z = 1.96
+_KEPT = {
+    "score": "keeps {:.2%} of that",
+    "agreement": "agrees with eager on {:.2%}",
+    "cosine": "has a mean cosine to eager's features of {:.2%}",
+}
 
 
 def on_score(score: Score, eager: Score, limit: float) -> GateResult | None:
@@ -43,8 +48,7 @@ def shortfall(gated: GateResult, score: Score | None = None, eager: Score | None
         form = ".2%" if eager.accuracy is not None else ".5g"
         own = "nothing" if score.value is None else format(score.value, form)
         scores = f"it scores {own} against eager's {eager.value:{form}}, and "
-    what = "keeps {:.2%} of that" if gated.measure == "score" else "agrees with eager on {:.2%}"
-    kept = what.format(max(0.0, gated.value))
+    kept = _KEPT[gated.measure].format(max(0.0, gated.value))
     return f"{scores or 'it '}{kept}, under the gate of {gated.limit * 100:g}%"
 
 

@@ -1,6 +1,7 @@
 """What the terminal's table has no column for, in a line for each contestant."""
 
 import json
+import shlex
 from collections.abc import Sequence
 
 from modelrace import units
@@ -12,7 +13,7 @@ _METHODS = {"script": "scripted", "trace": "traced", "supplied": "your own expor
 
 def details(row: Row, race: Sequence[Row]) -> str:
     if row["status"] != "ok":
-        return f"{row['status']}: {row['reason']}{_quantized(row)}\n  log: {row['log_uri']}"
+        return f"{row['status']}: {row['reason']}{_quantized(row)}{_next_steps(row)}"
     parts = []
     if row["speedup"] is not None and row["contestant_id"] != row["control_id"]:
         several = len({other["control_id"] for other in race}) > 1
@@ -50,7 +51,32 @@ def details(row: Row, race: Sequence[Row]) -> str:
         compiled, loaded = (units.figure(row[name], "ms") for name in ("compile_ms", "load_ms"))
         parts.append(f"compiles in {compiled}, then loads in {loaded}")
     gated = f"\n  {at_the_gate(row)}" if row["gate"] else ""
-    return (", ".join(parts) or "ok") + _quantized(row) + gated
+    return (", ".join(parts) or "ok") + _quantized(row) + gated + _findings(row)
+
+
+def _next_steps(row: Row) -> str:
+    lines = [f"log: {row['log_uri']}"]
+    if row["failing_input_uri"]:
+        lines += [f"input: {row['failing_input_uri']}", f"to reproduce: {row['command']}"]
+        lines += [f"to find where: {_explain_command(row)}"] if row["artifact_digest"] else []
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def _findings(row: Row) -> str:
+    lines = [row["remark"]] if row["remark"] else []
+    if row["remedy"]:
+        lines.append(f"repaired, with {row['remedy']}. Without that, {row['repaired_fault']}")
+    if row["warning"]:
+        lines.append(f"warning: {row['warning']}")
+    if row["failing_input_uri"]:
+        lines.append(f"input: {row['failing_input_uri']}")
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def _explain_command(row: Row) -> str:
+    number = int(row["race_id"].rpartition("-")[2])
+    words = ["explain", row["run_id"], "--engine", row["contestant"], "--race", str(number)]
+    return shlex.join(["modelrace", *words])
 
 
 def _quantized(row: Row) -> str:

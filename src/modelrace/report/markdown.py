@@ -36,6 +36,7 @@ def _blocks(summary: Summary) -> list[str]:
         *(f"**{escaped(verdict)}**" for verdict in summary.verdicts),
         *map(escaped, summary.about),
         *([table_as_markdown(summary.table)] if summary.table.rows else []),
+        *map(escaped, summary.evidence),
         "\n".join(f"- {escaped(note)}" for note in summary.notes),
     ]
 

@@ -12,7 +12,8 @@ from modelrace.history import rules, series, timeline
 from modelrace.history.baselines import History
 from modelrace.report import changes, charts, profiles
 from modelrace.report.edge_page import edge_parts
-from modelrace.report.summary import Cells, Summary, summaries
+from modelrace.report.explanations import explanation_sheet
+from modelrace.report.summary import Cells, Sheet, Summary, summaries
 from modelrace.report.templates import Figure, filled
 from modelrace.report.verdict import winner
 from modelrace.store import tables
@@ -30,6 +31,7 @@ class Part:
     summary: Summary
     figures: list[Figure]
     operators: list[tuple[str, Cells]]
+    explanations: list[Sheet]
 
 
 def as_html(history: History, rows: Sequence[Row], found: Sequence[Row]) -> str:
@@ -38,7 +40,8 @@ def as_html(history: History, rows: Sequence[Row], found: Sequence[Row]) -> str:
     for summary in summaries(rows):
         charted += len(races(summary.rows))
         figures = list(page.figures(summary.rows)) if charted <= _MOST_CHARTED or not parts else []
-        parts.append(Part(summary, figures, page.operators(summary.rows)))
+        explanations = page.explanations(summary.rows)
+        parts.append(Part(summary, figures, page.operators(summary.rows), explanations))
     request = Request(max_latency_ms=rows[0]["max_latency_ms"])
     projected = for_report(history, rows, request, _MOST_PROJECTED)
     return filled(
@@ -59,6 +62,7 @@ class _Page:
         self._history, self._store, self._run_id = history, history.store, rows[0]["run_id"]
         self._regressed = {each["series"] for each in found if each["outcome"] == rules.REGRESSION}
         self._operators = tables.read_table(self._store, "profiles", self._run_id).to_pylist()
+        self._blames = tables.read_table(self._store, "explanations", self._run_id).to_pylist()
         self._samples = tables.stamped_files(self._store, "samples", self._run_id)
         self._latest = history.latest(self._run_id)
 
@@ -75,6 +79,10 @@ class _Page:
 
     def operators(self, rows: Sequence[Row]) -> list[tuple[str, Cells]]:
         return [top for row in rows for top in profiles.tops(row, self._operators, _TOP_OPERATORS)]
+
+    def explanations(self, rows: Sequence[Row]) -> list[Sheet]:
+        own = ([b for b in self._blames if b["contestant_id"] == r["contestant_id"]] for r in rows)
+        return [explanation_sheet(*pair) for pair in zip(rows, own, strict=True) if pair[1]]
 
     def _of_a_race(self, rows: list[Row]) -> Iterator[Figure]:
         if compared := [row for row in rows if row["speedup"]]:

@@ -1,16 +1,18 @@
 """The title, table, notes and verdict of a race, which every report format renders."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from modelrace import units
 from modelrace.kinds import registry as kinds
 from modelrace.report.details import details
-from modelrace.report.verdict import verdict
+from modelrace.report.verdict import describe_subnormals, verdict
 from modelrace.spec.settings import PRECISIONS
 from modelrace.store.tables import Row, races
 from modelrace.suite.pools import LOCAL
 
+_WORST = re.compile(r"worst difference (\S+)")
 WEIGHTS_WARNINGS = {"random": " (random weights)", "untrained head": " (untrained head)"}
 
 
@@ -36,6 +38,8 @@ class Summary:
     table: Cells
     by_device: list[Cells]
     notes: list[str]
+    evidence: list[str]
+    """The table's footer: what each ok rests on."""
     verdicts: list[str]
     rows: list[Row]
 
@@ -68,7 +72,7 @@ def _summary(group: list[list[Row]]) -> Summary:
     labels = [_label(race, group) for race in group] if on_fleet else [""]
     about = [describe_cost(first)] if first["params"] is not None else []
     about += [_describe_data(rows)] if first["data"] else []
-    notes, verdicts, cells, by_device = [], [], [], []
+    notes, evidence, verdicts, cells, by_device = [], [], [], [], []
     for label, race in zip(labels, group, strict=True):
         if (
             on_fleet
@@ -81,6 +85,9 @@ def _summary(group: list[list[Row]]) -> Summary:
         prefix = f"{label}: " if on_fleet else ""
         cells += [[label, *row] if on_fleet else row for row in _ranking(race)]
         notes += [prefix + note for note in (*_details(race), *_texts(race))]
+        evidence += [prefix + line for line in _evidence(race)]
+        if race[0]["subnormal_weights"]:
+            notes.append(f"{prefix}{describe_subnormals(race[0])}.")
         verdicts.append(prefix + verdict(race))
         if len(devices := sorted({row["device"] for row in race}, key=str)) > 1:
             by_device.append(_by_device(race, devices, prefix))
@@ -90,7 +97,7 @@ def _summary(group: list[list[Row]]) -> Summary:
     figures = [*speeds, "size", "load ms", "memory", "max diff", *_scores(first)]
     table = Cells([*(["pool"] if on_fleet else []), "#", "engine", "status"], figures, cells)
     title = _title(rows) + ("" if on_fleet else f", {_where(rows)}")
-    return Summary(title, about, table, by_device, notes, verdicts, rows)
+    return Summary(title, about, table, by_device, notes, evidence, verdicts, rows)
 
 
 def _label(race: Sequence[Row], group: list[list[Row]]) -> str:
@@ -114,6 +121,29 @@ def _details(race: Sequence[Row]) -> list[str]:
     for row in race:
         engines.setdefault(details(row, race), []).append(row["contestant"])
     return [f"{', '.join(names)}: {line}" for line, names in engines.items()]
+
+
+def _evidence(race: Sequence[Row]) -> list[str]:
+    """Those that were checked on the same inputs share a line, with their worst difference."""
+    alike: dict[tuple[str, str], list[Row]] = {}
+    for row in race:
+        if row["evidence"] and row["contestant_id"] != row["control_id"]:
+            alike.setdefault((row["precision"], _WORST.sub("", row["evidence"])), []).append(row)
+
+    def worst(row: Row) -> float:
+        return max(map(float, _WORST.findall(row["evidence"])), default=0)
+
+    names = {key: ", ".join(row["contestant"] for row in rows) for key, rows in alike.items()}
+    return [
+        f"ok for {names[key]}: {max(own, key=worst)['evidence']}." for key, own in alike.items()
+    ]
+
+
+def _status(row: Row) -> str:
+    marks = [
+        word for word, column in (("repaired", "remedy"), ("WARNING", "warning")) if row[column]
+    ]
+    return ", ".join([row["status"], *marks]) if row["status"] == "ok" else str(row["status"])
 
 
 def _title(race: Sequence[Row]) -> str:
@@ -165,7 +195,7 @@ def _ranking(race: Sequence[Row]) -> list[list[str]]:
         [
             str(row["rank"] or "") + ("=" if tie and row["tied_with_best"] else ""),
             row["contestant"],
-            row["status"],
+            _status(row),
             units.figure(row["latency_p50_ms"]),
             *_rates(row).values(),
             _speedup(row),

@@ -12,7 +12,7 @@ from modelrace.report import changes
 from modelrace.report.summary import Cells, Sheet, summaries
 from modelrace.store.tables import Row
 
-_STYLES = {"ok": "green", "mismatch": "red", "failed": "red"}
+_STYLES = {"ok": "green", "ok, repaired": "green", "mismatch": "red", "failed": "red"}
 _STYLES |= {"regression": "red", "improvement": "green", "cleared": "dim"}
 
 
@@ -56,6 +56,7 @@ def print_results(rows: Sequence[Row]) -> None:
             if cells.rows:
                 out.print(_grid(cells))
                 out.print()
+        paragraph(summary.evidence)
         paragraph(summary.notes)
         paragraph(summary.verdicts, "bold")
 

@@ -6,6 +6,12 @@ from modelrace import units
 from modelrace.spec.settings import CONTROL, LOW_BIT
 from modelrace.store.tables import Row
 
+SLOWED_BY_SUBNORMALS = 1.2
+_KEPT = {
+    "score": "keeps {} of eager's score",
+    "agreement": "agrees with eager on {}",
+    "cosine": "has a mean cosine to eager's features of {}",
+}
 _BEST = {"size": "the smallest", "memory": "the lightest in memory"}
 _WORSE = {
     "latency": "is slower",
@@ -26,6 +32,11 @@ def verdict(race: Sequence[Row]) -> str:
     sentences = [f"{opening}: {_advice(race) if best else 'nothing meets the limits'}."]
     if best and best["gate"]:
         sentences.append(f"{best['contestant']} {at_the_gate(best)}.")
+    sentences += [f"Warning: {describe_warning(row)}." for row in finishers if row["warning"]]
+    if best and best["remedy"]:
+        sentences.append(f"{best['contestant']} was repaired, with {best['remedy']}.")
+    if (finishers[0]["subnormal_slowdown"] or 0) >= SLOWED_BY_SUBNORMALS:
+        sentences.append(f"{describe_subnormals(finishers[0])}.")
     sentences += [_against_installed(row) for row in race if row["release_speedup"]]
     if unchecked := [row["contestant"] for row in race if is_unchecked(row)]:
         sentences.append(f"Not checked for accuracy, so not considered: {_listed(unchecked)}.")
@@ -33,19 +44,38 @@ def verdict(race: Sequence[Row]) -> str:
 
 
 def winner(race: Sequence[Row]) -> Row | None:
-    """The first in rank. Among ties, the control comes first, and another release last."""
+    """The first in rank. Among ties, the control comes first, another release later, and one with
+    a warning last."""
     ranked = _ranked(race)
     tied = [row for row in ranked if row["tied_with_best"]] or ranked[:1]
     tied.sort(key=lambda r: (r["contestant_id"] != r["control_id"], bool(r["release_speedup"])))
+    tied.sort(key=lambda row: bool(row["warning"]))
     return tied[0] if tied else None
+
+
+def describe_warning(row: Row) -> str:
+    unlike = "an input unlike your real ones" if row["precision"] == "fp32" else "an edge case"
+    return f"{row['contestant']} is wrong on {unlike}: {row['warning']}"
+
+
+def describe_subnormals(row: Row) -> str:
+    count, slowdown = (
+        units.plural(row["subnormal_weights"], "subnormal weight"),
+        row["subnormal_slowdown"],
+    )
+    if slowdown is None:
+        return f"The model has {count}, which slow some runtimes on some CPUs"
+    cost = f"eager takes {units.ratio(slowdown)}x as long as with those set to zero"
+    if slowdown < SLOWED_BY_SUBNORMALS:
+        return f"The model has {count}, which slow some CPUs. Here they cost little: {cost}"
+    return f"The speed-ups owe much to the model's {count}: {cost}"
 
 
 def at_the_gate(row: Row) -> str:
     value, limit = units.share(row["gate_value"]), f"{row['gate_limit'] * 100:g}%"
     if row["gate_low"] is not None:
         value += f" ({row['gate_low']:.1%} to {row['gate_high']:.1%})"
-    on_score = row["gate_measure"] == "score"
-    kept = f"keeps {value} of eager's score" if on_score else f"agrees with eager on {value}"
+    kept = _KEPT[row["gate_measure"]].format(value)
     proven = f"the gate of {limit} is passed"
     return f"{kept}: {proven}{', but not proven' if row['gate'] == 'not proven' else ''}"
 

@@ -1,4 +1,4 @@
-"""Choosing the contestant of a run that is shipped."""
+"""Choosing the contestant of a run that is shipped or explained."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,43 @@ def choose(
     pool: str | None = None,
     race: int | None = None,
 ) -> Row:
+    field = _races_named(rows, model, pool, race)
+    chosen = _only([each for each in field if any(r["status"] == "ok" for r in each)] or field[:1])
+    if engine:
+        return _named(chosen, engine)
+    best = winner(chosen)
+    if best is None or best["speedup"] is None:
+        raise ModelraceError(f"{verdict(chosen)} Name a contestant with --engine.")
+    return best
+
+
+def choose_to_explain(
+    rows: Sequence[Row], engine: str, model: str | None, pool: str | None, race: int | None
+) -> Row:
+    """An engine stands for its contestant that went wrong, and ENGINE-fp32 for the plain one."""
+    chosen = _only(_races_named(rows, model, pool, race))
+    own = [row for row in chosen if engine in (row["engine"], row["contestant"])]
+    own = own or [row for row in chosen if row["contestant"] == engine.replace("-fp32", "")]
+    if not own:
+        raise unknown_name("engine in this race:", engine, {row["contestant"] for row in chosen})
+    row = min(
+        own,
+        key=lambda r: (
+            r["status"] != "mismatch",
+            not r["failing_input_uri"],
+            r["contestant"] != engine,
+        ),
+    )
+    if row["status"] not in ("ok", "mismatch"):
+        raise ModelraceError(
+            f"{row['contestant']} has no answers to explain: {row['status']}: {row['reason']}"
+        )
+    return row
+
+
+def _races_named(
+    rows: Sequence[Row], model: str | None, pool: str | None, race: int | None
+) -> list[list[Row]]:
     for column, wanted in (("model", model), ("pool", pool)):
         if wanted and wanted not in (present := {row[column] for row in rows}):
             raise unknown_name(column, wanted, present)
@@ -22,15 +59,13 @@ def choose(
     field = [each for each in races(rows) if race in (None, _number(each[0]))]
     if not field:
         raise BadInput(f"There is no race {race}. {_listing(races(rows))}")
-    field = [each for each in field if any(row["status"] == "ok" for row in each)] or field[:1]
+    return field
+
+
+def _only(field: list[list[Row]]) -> list[Row]:
     if field[1:]:
         raise BadInput(f"Choose a race with --model, --pool or --race. {_listing(field)}")
-    if engine:
-        return _named(field[0], engine)
-    best = winner(field[0])
-    if best is None or best["speedup"] is None:
-        raise ModelraceError(f"{verdict(field[0])} Name a contestant with --engine.")
-    return best
+    return field[0]
 
 
 def _named(race: Sequence[Row], name: str) -> Row:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from modelrace.digests import file_digest
-from modelrace.parity.tensors import scale_of
+from modelrace.parity.channels import scale_of
 from modelrace.pipeline.records import Entry
 from modelrace.spec.graphs import MAIN
 from modelrace.spec.settings import LOW_BIT
@@ -25,6 +25,7 @@ _MEASURED = """run_id race_id host pool cpu_model objective rank unranked noisy 
     speedup_low speedup_high load_ms peak_rss_bytes artifact_bytes max_abs_diff data metric score
     accuracy accuracy_samples agreement gate gate_measure gate_value gate_low gate_high
     gate_limit"""
+_PROOF = "evidence parity_inputs max_rel_diff warning remark remedy repaired_fault"
 
 
 def write_manifest(
@@ -59,6 +60,7 @@ def write_manifest(
         "versions": json.loads(row["versions"]),
         "measured": {"at": row["started_at"].isoformat()}
         | {column: row[column] for column in _MEASURED.split()},
+        "proof": {column: row[column] for column in _PROOF.split()},
         "sample": sample,
         "checksums": {name: file_digest(folder / name) for name in files},
         # The user may edit the first two, and the rest can be made again.
@@ -86,6 +88,8 @@ def _write_sample(
         else entry.allowed(tolerance) * max(scale_of(output), scale)
         for output, scale in scales
     ]
+    extra = entry.verified.proof.timed_allowance if entry.verified else ()
+    allowed = [*map(max, allowed, extra or allowed)]
     groups = {"input": inputs, "output": outputs, "raw": kind.preprocessing.expected}
     named: dict[str, Any] = {
         f"{name}_{index}": array

@@ -8,7 +8,8 @@ import torch
 
 from modelrace.digests import file_digest, key_of
 from modelrace.errors import unknown_name
-from modelrace.evaluation.scorer import Tally, sample_outputs
+from modelrace.evaluation.sample_parity import sample_outputs
+from modelrace.evaluation.scorer import Tally
 from modelrace.kinds.resolve import Observed, Resolved, resolve
 from modelrace.models.adapter import as_tensors, main_dtype
 from modelrace.models.axes import open_axes
@@ -18,6 +19,7 @@ from modelrace.models.fallbacks import find_fallback
 from modelrace.models.fingerprint import settings_digest
 from modelrace.models.probes import Probe
 from modelrace.models.sources import huggingface
+from modelrace.models.subnormals import count_subnormals
 from modelrace.models.weights import save_weights
 from modelrace.spec.arrays import write_probe
 from modelrace.spec.cases import Case
@@ -95,6 +97,7 @@ def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
         structure_digest=structure_digest,
         has_attention=any("Attention" in cost.kind for cost in modules),
         workload=workload,
+        subnormal_weights=count_subnormals(model),
     )
 
 
@@ -143,6 +146,10 @@ def _plan_scoring(
     notes = [str(resolved.preprocessor)]
     if resolved.preprocessor.settings.get("white_masks"):
         notes.append("white in the masks is class 1")
+    if plan.features:
+        notes.append(
+            f"{behaviour.outputs[plan.output].name} is taken for features, so it agrees by cosine"
+        )
     if plan.labels_matched:
         notes.append(f"labels matched {plan.labels_matched}")
     if survey.digest == built.trained_on:
@@ -153,4 +160,5 @@ def _plan_scoring(
         samples=survey.count,
         metric=Path(plan.metric).name if plan.metric and plan.labelled else None,
         method="; ".join([*notes, *survey.dataset.notes]),
+        by_cosine=plan.features,
     )

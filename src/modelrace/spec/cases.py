@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from modelrace.errors import BadInput, unknown_name
+from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.targets import Target
 from modelrace.spec.trust import Trust
 
@@ -14,45 +15,6 @@ AXES = ("batch", "sequence")
 CIFAR10 = "torchvision:cifar10"
 SORTED = "sorted"
 """As `classes`: number the data's labels in alphabetical order."""
-
-_DTYPES = ("float32", "int64", "int32", "uint8", "bool")
-_ALIASES = {"float": "float32", "fp32": "float32", "int": "int64", "long": "int64"}
-_SHAPE = re.compile(
-    r"(?:(?P<name>[^\W\d]\w*)=)?[(\[]?(?P<sizes>[0-9]{1,9}(?:[,x][0-9]{1,9})*),?[)\]]?"
-    r"(?::(?P<dtype>\w+)(?::(?P<low>-?[0-9]{1,18})\.\.(?P<high>-?[0-9]{1,18}))?)?"
-)
-
-
-@dataclass(frozen=True)
-class InputShape:
-    sizes: tuple[int, ...]
-    name: str | None = None
-    dtype: str = "float32"
-    values: tuple[int, int] | None = None
-    """The least and greatest value of an integer input."""
-
-    @classmethod
-    def parse(cls, text: str) -> "InputShape":
-        match = _SHAPE.fullmatch(re.sub(r"\s*([,x=:()\[\]])\s*", r"\1", text.strip()))
-        sizes = tuple(map(int, re.split("[,x]", match["sizes"]))) if match else (0,)
-        if not match or 0 in sizes:
-            raise BadInput(
-                f"expected sizes of 1 or more, as in 1,10,5 or ids=1,128:int64:0..999, not '{text}'"
-            )
-        dtype = match["dtype"] or "float32"
-        dtype = _ALIASES.get(dtype, dtype)
-        if dtype not in _DTYPES:
-            raise unknown_name("input type", dtype, _DTYPES)
-        values = (int(match["low"]), int(match["high"])) if match["low"] else None
-        if values and ("int" not in dtype or values[0] > values[1]):
-            raise BadInput(f"a range goes with an integer type, and starts low, unlike '{text}'")
-        return cls(sizes, match["name"], dtype, values)
-
-    def __str__(self) -> str:
-        name = f"{self.name}=" if self.name else ""
-        dtype = "" if self.dtype == "float32" else f":{self.dtype}"
-        values = ":{}..{}".format(*self.values) if self.values else ""
-        return name + ",".join(map(str, self.sizes)) + dtype + values
 
 
 @dataclass(frozen=True)

@@ -52,3 +52,5 @@ class LoadSpec:
     supplied: bool = False
     """Whether the artifact is the user's own export, which runs as it is."""
     profiling: bool = False
+    timed_allowance: tuple[float, ...] = ()
+    """From its `Proof`."""

@@ -1,9 +1,10 @@
 """What a contestant's process reports: its verification, start-up, turns and memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from modelrace.spec.graphs import Labels
 from modelrace.spec.parity import Parity
+from modelrace.spec.proof import Proof
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Verified:
     timed_diff: float = 0.0
     """In low-bit, how far from eager it was on the timed input, relative to the output's scale."""
     load_ms: float = 0.0
+    proof: Proof = field(default_factory=Proof)
 
     @property
     def start_up_s(self) -> float:

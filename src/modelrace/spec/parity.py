@@ -17,6 +17,9 @@ class Parity:
     choices: int = 0
     same_choices: int = 0
     """For a generator: how many tokens it chose, and how many of them were eager's."""
+    tied: int = 0
+    """Values that differ only because ties came back in another order."""
+    new_nans: int = 0
 
     @property
     def mean_abs_diff(self) -> float:
@@ -31,6 +34,8 @@ class Parity:
             self.problem or other.problem,
             self.choices + other.choices,
             self.same_choices + other.same_choices,
+            self.tied + other.tied,
+            self.new_nans + other.new_nans,
         )
 
     def require(self) -> None:

@@ -48,6 +48,8 @@ class Score:
     """For a metric that is a mean over samples."""
     parts: tuple[float, ...] = ()
     """For any other, its value on each tenth of them."""
+    tied: int = 0
+    """Samples whose tied values came back in another order."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class GateResult:
     """A contestant at the accuracy gate, with the 95% interval if there is one."""
 
     measure: str
-    """score, for the share of eager's score that it keeps; or agreement."""
+    """score, for the share of eager's score that it keeps; agreement; or cosine."""
     value: float
     low: float | None
     high: float | None

@@ -27,6 +27,8 @@ class Setting:
     """The knobs that are not at their defaults."""
     release: str = ""
     """Another release of its runtime than the installed one, as in openvino==2025.3.0."""
+    remedy: str = ""
+    """One of its engine's `remedies`, which takes the place of an export that was wrong."""
 
     @property
     def name(self) -> str:

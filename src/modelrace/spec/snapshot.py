@@ -21,6 +21,8 @@ EXAMPLE = 0
 """The probe that exports are made from. It never counts as proof."""
 TIMED = 1
 """The probe that is timed."""
+REAL, VARIED, NOISE, RESIZED = "real", "varied from real", "noise", "other sizes"
+"""The kinds of probe that aren't edge cases."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,23 @@ class Behaviour:
     axes: tuple[Axis, ...] = ()
     resized: tuple[int, ...] = ()
     """The probes of other sizes than the timed one's."""
+    probe_kinds: tuple[str, ...] = ()
+    edges: tuple[int, ...] = ()
+    """The probes that are edge cases, such as zeros or padding. They judge fp32 alone."""
+    unlike_real: tuple[int, ...] = ()
+    """The synthetic probes that are unlike every real input, where there are some."""
+    left_out: tuple[str, ...] = ()
+    """What wasn't checked, in words."""
+    further_batches: int = 0
+    """How many batches --inputs has beyond those that are probes."""
+
+    @property
+    def ordinary(self) -> list[int]:
+        """The probes that every precision is judged on."""
+        return [p for p in range(len(self.probes)) if p != EXAMPLE and p not in self.edges]
+
+    def kind_of(self, probe: int) -> str:
+        return self.probe_kinds[probe] if self.probe_kinds else "generated"
 
     @property
     def batch_size(self) -> int:
@@ -123,6 +142,7 @@ class Scored:
     """None without labels."""
     method: str
     """How samples are preprocessed and labels matched, in words."""
+    by_cosine: bool = False
 
 
 @dataclass(frozen=True)
@@ -157,6 +177,7 @@ class Snapshot:
     structure_digest: str | None = None
     """Of its modules' attributes and its files' globals, wherever their values came from."""
     workload: Workload | None = None
+    subnormal_weights: int = 0
 
     @property
     def uses_torchvision_ops(self) -> bool:

@@ -90,6 +90,12 @@ class ResultRow:
     threshold: float | None = None
     accuracy_threshold: float | None = None
     max_latency_ms: float | None = None
+    evidence: str | None = None
+    warning: str | None = None
+    remark: str | None = None
+    remedy: str | None = None
+    repaired_fault: str | None = None
+    failing_input_uri: str | None = None
 
     # speed
     latency_p50_ms: float | None = None
@@ -111,6 +117,7 @@ class ResultRow:
     release_speedup: float | None = None
     release_speedup_low: float | None = None
     release_speedup_high: float | None = None
+    subnormal_slowdown: float | None = None
 
     # tokens
     input_tokens: int | None = None
@@ -124,6 +131,7 @@ class ResultRow:
 
     # size
     params: int | None = None
+    subnormal_weights: int | None = None
     macs: int | None = None
     flops: int | None = None
     counted_macs: int | None = None

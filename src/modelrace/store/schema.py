@@ -75,6 +75,13 @@ REMATCHES = pa.schema(
         *_columns(_BOOL, "noisy"),
     ]
 )
+EXPLANATIONS = pa.schema(
+    [
+        *_columns(_TEXT, "run_id race_id contestant_id contestant method input"),
+        *_columns(_TEXT, "module kind operator source problem"),
+        *_columns(_FLOAT, "own_error"),
+    ]
+)
 BASELINES = pa.schema([*_columns(_TEXT, "run_id series note"), pa.field("accepted_at", _TIME)])
 
 TABLES = {
@@ -87,4 +94,5 @@ TABLES = {
     "tuning": TUNING,
     "rematches": REMATCHES,
     "baselines": BASELINES,
+    "explanations": EXPLANATIONS,
 }

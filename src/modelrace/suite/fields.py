@@ -20,7 +20,8 @@ from modelrace.environments.pinned import PIN
 from modelrace.errors import BadInput, unknown_name
 from modelrace.redaction import holds_credentials
 from modelrace.spec import trust
-from modelrace.spec.cases import InputShape, Range
+from modelrace.spec.cases import Range
+from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.settings import PRECISIONS, RECIPES
 from modelrace.suite import pools
 

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, field_va
 
 from modelrace.errors import BadInput, unknown_name
 from modelrace.kinds import registry as kinds
-from modelrace.spec.cases import SORTED, Case, Data, InputShape, Range, Recipe
+from modelrace.spec.cases import SORTED, Case, Data, Range, Recipe
+from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.targets import FORMS, Target, callable_in
 from modelrace.suite import fields
 from modelrace.suite.fields import Names, Section, Sweep, Text, Texts

@@ -7,8 +7,9 @@ from modelrace import BadInput
 from modelrace.jobs.exports import export_graph
 from modelrace.jobs.models import write_snapshot
 from modelrace.runner.children import Child, Runtime
-from modelrace.spec.cases import Case, InputShape
+from modelrace.spec.cases import Case
 from modelrace.spec.graphs import MAIN
+from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.settings import Setting
 from modelrace.spec.targets import Target
 from support import ZOO, statuses

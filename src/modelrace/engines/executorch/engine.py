@@ -36,6 +36,7 @@ class ExecuTorch(Engine):
     precisions = {"cpu": ("fp32", "int8")}  # noqa: RUF012
     quantize_imports = (*export_imports, "executorch.backends.xnnpack.quantizer.xnnpack_quantizer")
     dynamic = True
+    keeps_layers = True
     options = {"backend": "xnnpack"}  # noqa: RUF012
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:

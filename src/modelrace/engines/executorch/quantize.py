@@ -28,6 +28,9 @@ def quantized(job: QuantizeJob, program: Any, dynamic_shapes: Any) -> Any:
     if job.recipe == "mixed":
         layers = [node.name for node in module.graph.nodes if node.target in _WEIGHTED]
         quantizer.set_filter_function(lambda node: node.name not in (*layers[:1], *layers[-1:]))
+    if job.float_layers:
+        in_float = {f"model.{name}" for name in job.float_layers}  # the adapter holds the model
+        quantizer.set_filter_function(lambda node: in_float.isdisjoint(_modules_around(node)))
     observed = prepare_pt2e(module, quantizer)
     with torch.no_grad():
         if dynamic or not job.calibration:
@@ -39,3 +42,7 @@ def quantized(job: QuantizeJob, program: Any, dynamic_shapes: Any) -> Any:
     if not any(buffer.dtype == torch.int8 for buffer in converted.buffers()):
         raise Unsupported("the XNNPACK quantiser left no layer in int8")
     return torch.export.export(converted, example, dynamic_shapes=dynamic_shapes)
+
+
+def _modules_around(node: Any) -> list[str]:
+    return [path for path, _ in node.meta.get("nn_module_stack", {}).values()]

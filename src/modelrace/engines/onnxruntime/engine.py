@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
+from modelrace.engines.onnxruntime import remedies
 from modelrace.engines.onnxruntime.predict import runners, session_of
 from modelrace.engines.onnxruntime.profiler import profile_session
 from modelrace.errors import BadInput, Unsupported
@@ -47,6 +48,7 @@ class OnnxRuntime(Engine):
     dynamic = True
     concurrent = True
     quantizes_export = True
+    keeps_layers = True
     quantize_imports = ("onnxruntime.quantization",)
 
     @property
@@ -65,6 +67,9 @@ class OnnxRuntime(Engine):
         # One range for all of a transformer's activations loses too much to its outliers.
         return ("dynamic",) if snapshot.has_attention else ("static", "mixed", "dynamic")
 
+    def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:
+        return remedies.ALL
+
     def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         from modelrace.engines.onnxruntime.quantize import write_quantized
 
@@ -76,27 +81,12 @@ class OnnxRuntime(Engine):
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
     ) -> Exported:
-        import onnx
-        import torch
+        from modelrace.engines.onnxruntime.export import write_onnx
 
-        from modelrace.models.programs import export_program
-
-        # Given a module, the exporter would go on to ways that freeze a branch without a word.
-        program = torch.onnx.export(
-            export_program(model, example),
-            input_names=[f"input_{index}" for index in range(len(example))],
-            verbose=False,
-        )
-        assert program is not None
-        if self.setting.precision == "fp16":
-            from onnxruntime.transformers.float16 import convert_float_to_float16
-
-            halved = convert_float_to_float16(program.model_proto, keep_io_types=True)
-            onnx.save(halved, folder / _FILE, save_as_external_data=True, location=f"{_FILE}.data")
-        else:
-            program.save(folder / _FILE)
+        half, remedy = self.setting.precision == "fp16", self.setting.remedy
+        method, frozen_at = write_onnx(model, example, folder / _FILE, half, remedy)
         files = sorted(file.name for file in folder.iterdir())
-        return Exported(files, _weight_dtype(_graph(folder / _FILE)), "torch.export")
+        return Exported(files, _weight_dtype(_graph(folder / _FILE)), method, frozen_at=frozen_at)
 
     def check_supplied(self, file: Path) -> list[Path]:
         from onnx.external_data_helper import _get_all_tensors
@@ -152,6 +142,19 @@ class OnnxRuntime(Engine):
             profile=functools.partial(profile_session, session),
         )
 
+    def intermediate_values(self, source: Source, inputs: Arrays) -> Arrays:
+        import onnx
+
+        model, file = onnx.load(source.artifact / _FILE), scratch() / _FILE
+        known = {port.name for port in model.graph.output}
+        names = (name for node in model.graph.node for name in node.output if name)
+        model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in names if n not in known)
+        onnx.save(model, file, save_as_external_data=True)
+        session = session_of(file, self._settings(source) | {"optimize": False})
+        feeds = _feeds([port.name for port in session.get_inputs()], source)
+        values = session.run(None, {name: inputs[index] for name, index in feeds.items()})
+        return [value for value in values if isinstance(value, np.ndarray)]
+
     def ship(self, source: Source, folder: Path) -> Shipped:
         feeds = _feeds([port.name for port in _inputs_of(_graph(folder / _FILE))], source)
         package = "onnxruntime-gpu" if self.setting.device_type == "cuda" else self.package
@@ -178,6 +181,7 @@ class OnnxRuntime(Engine):
             "intra_op_num_threads": source.threads - self._callers(source) + 1,
             "memory_arena": self.knob("memory_arena", True),
             "spinning": self.knob("spinning", True),
+            "optimize": remedies.NO_FUSION not in self.setting.remedy,
         }
 
 

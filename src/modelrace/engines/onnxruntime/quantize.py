@@ -20,12 +20,15 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     del model.graph.value_info[:]
     ports = [port.name for port in model.graph.input]
     layers = [node.name for node in model.graph.node if node.op_type in _WEIGHTED]
+    in_float = [node.name for node in model.graph.node if _is_inside(node, job.float_layers)]
     # A copy, since the quantiser writes files beside its input.
     onnx.save(model, source := scratch() / exported.name, save_as_external_data=True)
     del model
     options: dict[str, Any] = {
         "per_channel": True,
         "use_external_data_format": size > _ONE_FILE_BYTES,
+        # It rewrites a Gemm as a MatMul of this name before it looks at the list.
+        "nodes_to_exclude": [*in_float, *(f"{name}_MatMul" for name in in_float)],
     }
     if job.recipe == "dynamic":
         # Seven bits, or sums of products saturate on a CPU without VNNI. Its integer
@@ -50,3 +53,9 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     weights = onnx.load(file, load_external_data=False).graph.initializer
     if not any(weight.data_type == onnx.TensorProto.INT8 for weight in weights):
         raise Unsupported("ONNX Runtime's quantiser left no layer in int8")
+
+
+def _is_inside(node: Any, modules: tuple[str, ...]) -> bool:
+    """The exporter lists the modules around a node, from the adapter that holds the model."""
+    scopes = (p.value for p in node.metadata_props if p.key == "pkg.torch.onnx.name_scopes")
+    return any(f"'model.{module}'" in listed for listed in scopes for module in modules)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 
-def zero_fully_masked_rows(model: Any) -> None:
+def zero_fully_masked_rows(model: Any) -> bool:
+    """Says whether the model has such attention."""
     import openvino as ov
     import openvino.opset13 as ops
 
@@ -30,3 +31,4 @@ def zero_fully_masked_rows(model: Any) -> None:
         for reader in readers:
             reader.replace_source_output(zeroed.output(0))
     model.validate_nodes_and_infer_types()
+    return bool(mended)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from modelrace.engines.openvino import attention
+from modelrace.errors import Unsupported
 
 if TYPE_CHECKING:
     import torch
@@ -15,19 +16,24 @@ if TYPE_CHECKING:
 
 _TYPE_NAMES = {"f64": "fp64", "f32": "fp32", "f16": "fp16"}
 _TYPE_NAMES |= {"i8": "int8", "u8": "uint8", "i4": "int4", "u4": "uint4"}
+_ZEROED_ROWS = "attention zeroed where it sees no key"
+_EXPLICIT_ATTENTION = "attention in plain operators"
+REMEDIES = (_ZEROED_ROWS, "torch.export in place of tracing", _EXPLICIT_ATTENTION)
 
 
 def convert_to_ir(
-    model: "Adapter", example: tuple["torch.Tensor", ...]
+    model: "Adapter", example: tuple["torch.Tensor", ...], remedy: str
 ) -> tuple[Any, str, str | None]:
     """The IR, how it was made, and where a branch was frozen, if one was."""
     import openvino as ov
     import torch
 
+    from modelrace.models.attention import with_explicit_attention
+    from modelrace.models.programs import export_program
     from modelrace.models.sources.huggingface import has_causal_attention
     from modelrace.models.tracing import trace
 
-    def convert(module: torch.jit.ScriptModule) -> Any:
+    def convert(module: Any) -> Any:
         shapes = [ov.PartialShape(list(tensor.shape)) for tensor in example]
         for axis in model.axes:
             for index, dimension in axis.places:
@@ -42,6 +48,14 @@ def convert_to_ir(
         converted.validate_nodes_and_infer_types()
         return converted
 
+    if remedy and remedy != _ZEROED_ROWS:
+        program = export_program(model, example)
+        explicit = remedy == _EXPLICIT_ATTENTION
+        return (
+            convert(with_explicit_attention(program) if explicit else program),
+            "torch.export",
+            None,
+        )
     traced, frozen_at = trace(model, example)
     method, converted = "trace", None
     if frozen_at and (model.call is None or model.call.is_flat):
@@ -53,8 +67,10 @@ def convert_to_ir(
             traceback.print_exc()
     if converted is None:
         converted = convert(traced)
-    if has_causal_attention(model):
-        attention.zero_fully_masked_rows(converted)
+    is_causal = has_causal_attention(model)
+    mended = (is_causal or remedy) and attention.zero_fully_masked_rows(converted)
+    if remedy and (is_causal or not mended):
+        raise Unsupported("the model has no further attention with a boolean mask")
     return converted, method, frozen_at
 
 

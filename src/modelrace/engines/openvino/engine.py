@@ -15,7 +15,7 @@ import numpy as np
 from modelrace.digests import file_digest
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.openvino import counters, decoder
-from modelrace.engines.openvino.convert import convert_to_ir, type_name, weight_dtype
+from modelrace.engines.openvino.convert import REMEDIES, convert_to_ir, type_name, weight_dtype
 from modelrace.engines.openvino.predict import bind_inputs, decoders, runners, stateful_step
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
@@ -52,6 +52,7 @@ class OpenVino(Engine):
     dynamic = True
     concurrent = True
     quantizes_export = True
+    keeps_layers = True
     quantize_imports = ("openvino", "nncf")
 
     @property
@@ -97,6 +98,9 @@ class OpenVino(Engine):
         corrected = () if snapshot.has_attention else ("bias-corrected",)
         return ("static", *corrected, "mixed", "weights")
 
+    def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:
+        return REMEDIES
+
     def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         import openvino as ov
 
@@ -108,7 +112,7 @@ class OpenVino(Engine):
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path
     ) -> Exported:
-        converted, method, frozen_at = convert_to_ir(model, example)
+        converted, method, frozen_at = convert_to_ir(model, example, self.setting.remedy)
         return dataclasses.replace(self._save(converted, method, folder), frozen_at=frozen_at)
 
     def check_supplied(self, file: Path) -> list[Path]:
@@ -134,6 +138,16 @@ class OpenVino(Engine):
             )
         branches = any(node.get_type_name() in ("If", "Loop") for node in model.get_ops())
         return Exported([_IR, _WEIGHTS], weight_dtype(model), SUPPLIED), branches
+
+    def intermediate_values(self, source: Source, inputs: Arrays) -> Arrays:
+        import openvino as ov
+
+        model = ov.Core().read_model(source.artifact / _IR)
+        order, given = _order(model.inputs, source.graph), ("Constant", "Parameter", "Result")
+        computed = (node for node in model.get_ordered_ops() if node.get_type_name() not in given)
+        model.add_outputs([port for node in computed for port in node.outputs()])
+        compiled = ov.Core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        return [np.array(value) for value in compiled([inputs[i] for i in order]).to_tuple()]
 
     def compile_key(self, threads: int) -> dict[str, Any]:
         import openvino as ov

@@ -1,5 +1,6 @@
 """int8 on OpenVINO, through NNCF."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -62,6 +63,10 @@ def _calibrated(model: Any, job: QuantizeJob) -> Any:
     few = nncf.Dataset(list(range(count)), inputs)
     kind = nncf.ModelType.TRANSFORMER if job.snapshot.has_attention else None
     common: dict[str, Any] = {"model_type": kind, "subset_size": calibration.batches}
+    if job.float_layers:
+        # A trace names each node after its module, from the adapter that holds the model.
+        patterns = [rf".*\.model\.{re.escape(name)}[./].*" for name in job.float_layers]
+        common["ignored_scope"] = nncf.IgnoredScope(patterns=patterns, validate=False)
     if job.recipe == "static":
         return nncf.quantize(model, every, **common)
     common["preset"] = nncf.QuantizationPreset.MIXED

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import TorchEngine
-from modelrace.errors import BadInput
+from modelrace.errors import BadInput, Unsupported
 from modelrace.runner.children import Runtime
 from modelrace.spec.calls import Call, Slot, to_template
 from modelrace.spec.exports import GRAPH_FILE, SUPPLIED, Exported
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from modelrace.models.adapter import Adapter
 
 _FILE = "model.pt"
+_UNOPTIMIZED, _TRACED = "optimize_for_inference off", "tracing in place of scripting"
 
 
 class TorchScript(TorchEngine):
@@ -34,13 +35,16 @@ class TorchScript(TorchEngine):
 
     @property
     def options(self) -> Mapping[str, Any]:
-        return {"optimize_for_inference": self.knob("graph", "optimize") == "optimize"}
+        return {"optimize_for_inference": self._graph_knob == "optimize"}
 
     def knobs(self, snapshot: Snapshot, threads: int) -> Mapping[str, Sequence[Knob]]:
         return {
             **(super().knobs(snapshot, threads) or {}),
             "graph": ("optimize", "freeze", "plain"),
         }
+
+    def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:
+        return _UNOPTIMIZED, _TRACED
 
     @property
     def portable(self) -> bool:
@@ -81,6 +85,8 @@ class TorchScript(TorchEngine):
             return weight_dtype, len(outputs)
 
         try:
+            if self.setting.remedy == _TRACED:
+                raise Unsupported("its scripted form was wrong")
             weight_dtype, outputs = save_and_reload(torch.jit.script(model.model))
             with torch.no_grad():
                 if outputs != len(model(*example)):
@@ -149,7 +155,13 @@ class TorchScript(TorchEngine):
         )
 
     def _graph(self, source: Source) -> str:
-        return "plain" if source.supplied else str(self.knob("graph", "optimize"))
+        return "plain" if source.supplied else self._graph_knob
+
+    @property
+    def _graph_knob(self) -> str:
+        return (
+            "plain" if self.setting.remedy == _UNOPTIMIZED else str(self.knob("graph", "optimize"))
+        )
 
 
 def _call_of(module: Any, call: Call | None) -> Call | None:

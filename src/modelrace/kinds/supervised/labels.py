@@ -1,6 +1,7 @@
 """Matching a dataset's labels to a model's output, and naming its classes."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,8 @@ def plan_scoring(
         if case.metric:
             raise BadInput(f"{survey.dataset.name} has no labels for --metric to score against.")
         decides = classifies and (is_batched or batch == 1)
+        if has_scores and not (case.classes or model_names) and _holds_features(output.name, shape):
+            return ScoringPlan(preprocessing, None, False, index, features=True)
         return ScoringPlan(preprocessing, "top1" if decides else None, False, index)
     if metric in METRICS and not is_batched and batch > 1:
         raise _unscorable(metric, output, "has no row for each sample")
@@ -57,6 +60,15 @@ def plan_scoring(
         data_names = survey.dataset.class_names
         classes, how = class_numbers(survey.labels, data_names, case.classes, model_names, count)
     return ScoringPlan(preprocessing, metric, True, index, classes, how)
+
+
+def _holds_features(name: str, shape: tuple[int, ...]) -> bool:
+    """By its name, or else by its width: few models have 16 classes, or a multiple of 32."""
+    if re.search("logit|score|prob|class", name.lower()):
+        return False
+    if re.search("embed|feat|hidden|pool|latent", name.lower()):
+        return math.prod(shape) > 1
+    return len(shape) in (1, 2) and (shape[-1] == 16 or shape[-1] % 32 == 0)
 
 
 def _unscorable(metric: str, output: TensorSpec, problem: str) -> BadInput:

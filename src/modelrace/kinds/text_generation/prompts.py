@@ -19,7 +19,7 @@ from modelrace.models.greedy import GreedyDecoder
 from modelrace.models.kv_cache import growing_cache
 from modelrace.models.probes import Probe
 from modelrace.models.sources.built import Built
-from modelrace.parity.tensors import scale_of
+from modelrace.parity.channels import scale_of
 from modelrace.parity.tokens import likeliest
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Array, Arrays

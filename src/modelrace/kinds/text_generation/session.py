@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -21,6 +21,7 @@ from modelrace.spec.snapshot import EXAMPLE, TIMED
 
 class GenerationSession(Session):
     calls_before_verifying = 0
+    answers_are_outputs = False
 
     @functools.cached_property
     def _decoder(self) -> Decoder:
@@ -52,7 +53,9 @@ class GenerationSession(Session):
     def first_token_ms(self, calls: int) -> list[float]:
         return self._first_token_ms[-calls:]
 
-    def check_timed(self, result: Array, tolerance: float, where: str) -> Parity:
+    def check_timed(
+        self, result: Array, tolerance: float, where: str, allowance: Sequence[float] = ()
+    ) -> Parity:
         return compare_tokens(self.snapshot.expected(TIMED), result, tolerance, where)
 
     def verify(self, tolerance: float) -> Verification:
@@ -65,12 +68,12 @@ class GenerationSession(Session):
         return dataclasses.replace(verification, parity=parity, tokens=tokens[0].tolist())
 
     def compare_probe(
-        self, probe: int, tolerance: float, where: str, excused: int | None
+        self, probe: int, tolerance: float, where: str, excused: Sequence[int]
     ) -> Parity:
         prompt, expected = self.snapshot.inputs(probe), self.snapshot.expected(probe)
         return compare_steps(self._decoder, prompt, expected, tolerance, where)
 
     def trial(self, calibration: Calibration | None, tolerance: float) -> Trial:
         """There is only the export's example, on which it must keep half the tolerance."""
-        parity = self.compare_probe(EXAMPLE, tolerance / 2, "", None)
+        parity = self.compare_probe(EXAMPLE, tolerance / 2, "", ())
         return Trial(float(not parity.problem), parity.max_rel_diff)

@@ -1,0 +1,1 @@
+"""Finding where in a model an export goes wrong."""
