@@ -15,7 +15,7 @@ from modelrace.spec.exports import LoadSpec
 from modelrace.spec.settings import Setting
 from modelrace.spec.snapshot import TIMED
 
-_SAMPLE_FILE = "sample-outputs.npz"
+_INPUTS, _OUTPUTS = "sample-inputs.npz", "sample-outputs.npz"
 _REIMPORT_TOLERANCE = 1e-6
 
 
@@ -31,13 +31,15 @@ def compile_into(spec: LoadSpec, folder: Path) -> float:
             (own := source.graph.folder_in(folder)).mkdir(exist_ok=True)
             graphs[source.graph.name], compile_ms = engine.compile(source, own)
             total_ms += compile_ms
-        outputs = session_of_graphs(spec, graphs).answer(spec.snapshot.inputs(TIMED))
-    np.savez(folder / _SAMPLE_FILE, *outputs)
+        inputs = spec.snapshot.inputs(TIMED)
+        outputs = session_of_graphs(spec, graphs).answer(inputs)
+    np.savez(folder / _INPUTS, *inputs)  # a race on other inputs may reuse this artifact
+    np.savez(folder / _OUTPUTS, *outputs)
     return total_ms
 
 
 def check_compiled(spec: LoadSpec, folder: Path) -> None:
     """Raise unless a compiled artifact loads here and answers as it did when it was compiled."""
     session = load_session(dataclasses.replace(spec, compiled=folder))
-    outputs = session.answer(spec.snapshot.inputs(TIMED))
-    compare(read_arrays(folder / _SAMPLE_FILE), outputs, _REIMPORT_TOLERANCE).require()
+    outputs = session.answer(read_arrays(folder / _INPUTS))
+    compare(read_arrays(folder / _OUTPUTS), outputs, _REIMPORT_TOLERANCE).require()
