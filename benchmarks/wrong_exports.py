@@ -24,6 +24,7 @@ import modelrace
 
 sys.path.append(str(PLANTED := Path(__file__).with_name("planted")))
 import faults
+
 import models
 
 SOUND, TARGET = "sound", 0.99

@@ -29,6 +29,7 @@ from modelrace.suite.load import load_suite
 ROOT = Path(__file__).parents[1]
 ZOO = Path(__file__).with_name("zoo.py")
 OWN = Path(__file__).with_name("own_models.py")
+EDGES = Path(__file__).with_name("edge_models.py")
 SHARED = ROOT.parent / "shared/data"
 RGB = {"blue": (0, 0, 255), "green": (0, 255, 0), "red": (255, 0, 0)}
 PROMPT = " the ferry came in "

@@ -167,7 +167,7 @@ class _TiresInTheRace(Plain):
 
     def forward(self, x, **unscriptable):
         self.calls += 1
-        return self.tired(x) if self.calls > 20 else self.linear(x)
+        return self.tired(x) if self.calls > 36 else self.linear(x)
 
 
 class HangsInTheRace(_TiresInTheRace):

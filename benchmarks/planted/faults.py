@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import models as m
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+import models as m
 
 _WEIGHTED = (nn.Linear, nn.Conv1d, nn.Conv2d)
 Wrong = Callable[..., Any]

@@ -117,7 +117,7 @@ def test_probes_keep_to_where_the_model_is_defined(zoo):
     rows = zoo("TakesLogarithm", engines="openvino")
     assert set(statuses(rows).values()) == {"ok"}
     outputs = list(Path(rows["eager"]["snapshot_uri"]).glob("outputs-*.npz"))
-    assert len(outputs) == 6
+    assert len(outputs) > 6
     assert all(np.isfinite(read_arrays(file)[0]).all() for file in outputs)
 
 

@@ -12,7 +12,7 @@ def test_every_engine_is_proved_at_the_bounds_and_between(race):
             "batch=1..32,sequence=2..20",
             "[[1, 10, 5]]",
         )
-        assert row["parity_inputs"] == 10
+        assert "noise 5, other sizes 5" in row["evidence"]
 
 
 def test_an_export_that_froze_the_batch_is_never_ok(race):

@@ -95,7 +95,7 @@ def test_a_contestant_that_breaks_mid_race_leaves_the_others_to_finish(race, mod
 
 
 def test_a_timed_process_checks_itself_after_warm_up(race):
-    rows = race(f"{ZOO}:GoesWrongInTheRace", input_shape="2,4", engines="eager", warmup=30)
+    rows = race(f"{ZOO}:GoesWrongInTheRace", input_shape="2,4", engines="eager", warmup=50)
     assert rows["eager"]["status"] == "mismatch"
     assert "after warm-up" in rows["eager"]["reason"]
     assert rows["eager"]["max_abs_diff"] is None

@@ -7,6 +7,8 @@ from support import row
 
 GATED = {"gate": "not proven", "gate_measure": "score", "gate_limit": 0.99}
 GATED |= {"gate_value": 0.993, "gate_low": 0.97, "gate_high": 1.016}
+WARNED = {"precision": "fp32", "warning": "NaN on zeros"}
+SUBNORMAL = {"subnormal_weights": 9, "subnormal_slowdown": 50}
 
 
 def finisher(engine, rank, speedup, tied=False, **columns):
@@ -61,6 +63,22 @@ def finisher(engine, rank, speedup, tied=False, **columns):
         (
             [finisher("a", 1, 2), row("eager", unranked="too slow")],
             "Verdict: ship a, 2.00x as fast as eager (1.80 to 2.20).",
+        ),
+        (
+            [finisher("a", 1, 2, **WARNED), finisher("b", 2, 1.9, True), finisher("eager", 3, 1)],
+            "Verdict: a and b tie for fastest; b is 1.90x as fast as eager (1.71 to 2.09). "
+            "Warning: a is wrong on an input unlike your real ones: NaN on zeros.",
+        ),
+        (
+            [finisher("a", 1, 2, **WARNED), finisher("b", 2, 1.5), finisher("eager", 3, 1)],
+            "Verdict: ship a, 2.00x as fast as eager (1.80 to 2.20). "
+            "Warning: a is wrong on an input unlike your real ones: NaN on zeros.",
+        ),
+        (
+            [finisher("a", 1, 60, **SUBNORMAL), finisher("eager", 2, 1, **SUBNORMAL)],
+            "Verdict: ship a, 60.00x as fast as eager (54.00 to 66.00). The speed-ups owe much to "
+            "the model's 9 subnormal weights: eager takes 50.00x as long as with those set to "
+            "zero.",
         ),
         ([row("a", unranked="large"), row("eager")], "Verdict: nothing meets the limits."),
         ([row("eager", "failed")], "No verdict: no contestant finished."),

@@ -154,7 +154,8 @@ class Kind:
         from modelrace.models.probes import run_probes
 
         assert resolved.examples
-        probes, behaviour = run_probes(resolved.built.model, resolved.case, resolved.examples)
+        model, case = resolved.built.model, resolved.case
+        probes, behaviour = run_probes(model, case, resolved.examples, resolved.edge_trial)
         return Observed(probes, behaviour, behaviour.call)
 
     def compare(

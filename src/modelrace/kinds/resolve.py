@@ -17,6 +17,7 @@ from modelrace.models.probes import Probe
 from modelrace.models.sources.built import Built
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
+from modelrace.spec.proof import EdgeTrial
 from modelrace.spec.snapshot import Behaviour
 from modelrace.usercode.importing import UserCode
 
@@ -36,6 +37,8 @@ class Resolved:
     preprocessor: Preprocessor
     examples: Examples | None
     """None where the kind makes its own probes."""
+    edge_trial: EdgeTrial | None = None
+    """None where no export will be checked, so that edge cases aren't needed."""
 
 
 @dataclass(frozen=True)

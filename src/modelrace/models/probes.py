@@ -23,6 +23,7 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
 from modelrace.spec.input_shapes import spell_bounds
+from modelrace.spec.proof import EdgeTrial
 from modelrace.spec.snapshot import EXAMPLE, NOISE, REAL, TIMED, VARIED, Behaviour, TensorSpec
 from modelrace.spec.targets import callable_in
 from modelrace.usercode.importing import blame
@@ -60,7 +61,9 @@ class Probe:
     kind: str = NOISE
 
 
-def run_probes(model: nn.Module, case: Case, examples: Examples) -> tuple[list[Probe], Behaviour]:
+def run_probes(
+    model: nn.Module, case: Case, examples: Examples, trial: EdgeTrial | None
+) -> tuple[list[Probe], Behaviour]:
     call, prober = examples.call, _Prober(model, case, examples)
     with torch.no_grad():
         probes = prober.probes()
@@ -70,7 +73,7 @@ def run_probes(model: nn.Module, case: Case, examples: Examples) -> tuple[list[P
         if not named:
             raise BadInput(f"{case.name} returns no tensor, so there is nothing to compare.")
         unsteady = _unsteadiness(model, call, example)
-        edges, left_out = ([], []) if unsteady else prober.edges(probes)
+        edges, left_out = prober.edges(probes, trial) if trial and not unsteady else ([], [])
     every = [*probes, *edges]
     unlike_real, further_batches = _unlike_real(examples, every)
     if len(examples.real) + further_batches == MOST_YIELDED and callable_in(case.inputs or ""):
@@ -126,8 +129,8 @@ class _Prober:
                 continue
         return probes
 
-    def edges(self, probes: list[Probe]) -> tuple[list[Probe], list[str]]:
-        """The edge cases that eager has a finite answer to, and what stated ranges left out."""
+    def edges(self, probes: list[Probe], trial: EdgeTrial) -> tuple[list[Probe], list[str]]:
+        """The edge cases that eager has a finite answer to, and what was left out."""
         examples, timed = self._examples, probes[TIMED]
         base = examples.draw(np.random.default_rng(0), True) if examples.padded else timed.inputs
         given = list(map(Input, examples.call.names, base, examples.uses, examples.bounds))
@@ -136,22 +139,27 @@ class _Prober:
         seen = {_digest(probe.inputs) for probe in probes[TIMED:]}
         fills_in_infinity = not _is_finite(timed)
         for edge in edges:
-            if (digest := _digest(edge.inputs)) in seen:
+            if (digest := _digest(edge.inputs)) in seen or edge.kind in trial.fatal:
                 continue
             seen.add(digest)
             report("prepare: edge cases", len(found), None)
+            trial.marker.write_text(edge.kind)
             try:
                 probe = self._required(edge.name, edge.inputs, edge.kind)
             except BadInput:
                 continue
             if _is_finite(probe) or (fills_in_infinity and not _has_nan(probe)):
                 found.append(probe)
+        trial.marker.unlink(missing_ok=True)
         left_out = [
             f"{each.name} outside {spell_bounds(each.bounds)}"
             + (f" ({', '.join(kinds)})" if (kinds := edges.left_out.get(each.name)) else "")
             for each in given
             if each.bounds
         ]
+        sizes = (each.name for each in given if each.may_set_a_size)
+        left_out += [f"large values of {name}, which may set a size" for name in sizes]
+        left_out += [f"{kind}, on which eager crashes or hangs" for kind in trial.fatal]
         return found, left_out
 
     def _survives_rounding(self, probe: Probe) -> bool:

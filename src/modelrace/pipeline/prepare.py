@@ -1,6 +1,7 @@
 """Resolving a model once, into the snapshot that every later child loads."""
 
 import dataclasses
+import shutil
 from pathlib import Path
 
 from modelrace.digests import file_digest
@@ -12,7 +13,8 @@ from modelrace.progress import progress
 from modelrace.runner import lock
 from modelrace.runner.host import available_cores
 from modelrace.spec.cases import Case
-from modelrace.spec.snapshot import WEIGHTS_FILE
+from modelrace.spec.proof import EDGE_MARKER
+from modelrace.spec.snapshot import WEIGHTS_FILE, Snapshot
 from modelrace.store import artifacts, copies
 from modelrace.store.files import require_room
 
@@ -23,8 +25,7 @@ def prepare_case(run: Run, case: Case, number: int) -> Prepared:
     log = run.log_file(f"{number}-prepare")
     with lock.working(), run.store.scratch() as draft:
         try:
-            with run.child(runtime_for_building(case), log) as child:
-                snapshot = child.call(jobs.write_snapshot, case, draft, available_cores())
+            snapshot = draft_snapshot(run, case, draft, log)
         except ChildFailed as error:
             require_room(run.store.root, str(error))
             return Prepared(case, number, log, failure=f"prepare: {error}")
@@ -44,6 +45,22 @@ def prepare_case(run: Run, case: Case, number: int) -> Prepared:
         artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
     snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
     return Prepared(case, number, log, snapshot, artifact, git_commit=_commit(run, case))
+
+
+def draft_snapshot(run: Run, case: Case, folder: Path, log: Path) -> Snapshot:
+    """A model may crash or hang on an edge case. It is then built again, and spared that kind."""
+    fatal: tuple[str, ...] = ()
+    while True:
+        try:
+            with run.child(runtime_for_building(case), log) as child:
+                return child.call(jobs.write_snapshot, case, folder, available_cores(), fatal)
+        except ChildFailed as error:
+            if not (marker := folder / EDGE_MARKER).exists() or marker.read_text() in ("", *fatal):
+                raise
+            fatal += (marker.read_text(),)
+            progress.warning("prepare: leaving out edge cases with %s: %s", fatal[-1], error)
+            shutil.rmtree(folder)
+            folder.mkdir()
 
 
 def _commit(run: Run, case: Case) -> str | None:

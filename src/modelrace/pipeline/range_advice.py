@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from modelrace.errors import BadInput, ChildFailed
 from modelrace.jobs import models as jobs
+from modelrace.pipeline.prepare import draft_snapshot
 from modelrace.pipeline.proof import prove
-from modelrace.pipeline.records import Entry, Run, runtime_for_building
+from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
 from modelrace.runner import lock
 from modelrace.spec.arrays import Arrays
@@ -45,8 +46,8 @@ def _first_failure(
 ) -> Arrays | None:
     case = dataclasses.replace(entry.prepared.case, input_shapes=tuple(shapes))
     with run.store.scratch() as folder:
-        with lock.working(), run.child(runtime_for_building(case), entry.log) as child:
-            snapshot = child.call(jobs.write_snapshot, case, folder, threads)
+        with lock.working():
+            snapshot = draft_snapshot(run, case, folder, entry.log)
         if snapshot.behaviour.no_proof:
             raise BadInput(snapshot.behaviour.no_proof)
         prepared = dataclasses.replace(entry.prepared, case=case, snapshot=snapshot)

@@ -1,5 +1,6 @@
 """Resolving a model into a snapshot."""
 
+import dataclasses
 import json
 import tempfile
 from pathlib import Path
@@ -25,6 +26,7 @@ from modelrace.spec.arrays import write_probe
 from modelrace.spec.cases import Case
 from modelrace.spec.inspection import CountedWork
 from modelrace.spec.parity import Parity
+from modelrace.spec.proof import EDGE_MARKER, EdgeTrial
 from modelrace.spec.snapshot import (
     CODE_FILE,
     EXAMPLE,
@@ -43,8 +45,9 @@ from modelrace.spec.workload import Workload
 _SLOW_IMPORTS = ("torch", "timm", "torchvision", "transformers.modeling_utils")
 
 
-def write_snapshot(case: Case, folder: Path, threads: int) -> Snapshot:
-    resolved = resolve(case, folder)
+def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...]) -> Snapshot:
+    trial = EdgeTrial(folder / EDGE_MARKER, fatal)
+    resolved = dataclasses.replace(resolve(case, folder), edge_trial=trial)
     case, built, code = resolved.case, resolved.built, resolved.code
     model, kind = built.model, resolved.kind
     torch.set_num_threads(threads)

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+
+EDGE_MARKER = "edge-case.txt"
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,13 @@ class Proof:
     timed_allowance: tuple[float, ...] = ()
     """How far each output may be from eager's on the timed input, where ties or rounding noise
     put that beyond the tolerance."""
+
+
+@dataclass(frozen=True)
+class EdgeTrial:
+    """How eager is run on edge cases, any of which may crash or hang its process."""
+
+    marker: Path
+    """Names the kind of edge case that is running. It outlives only a process that dies."""
+    fatal: tuple[str, ...] = ()
+    """The kinds that have ended a process, and are left out."""

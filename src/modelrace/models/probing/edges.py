@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelrace.models.probing.usage import Risk, Role, Use
+from modelrace.parity.channels import scale_of
 from modelrace.spec.arrays import Array, Arrays
 from modelrace.spec.input_shapes import Bounds
 
@@ -17,6 +18,7 @@ _UNIX_TIME_MS = 1_800_000_000_000
 # Further float inputs, such as the layers of a cache, are changed together.
 _CHANGED_ALONE = 4
 _MOST_THRESHOLDS = 8
+_SMALL = 100
 
 _Change = tuple[str, str, Array]
 """Its kind, its description with {} for the input's name, and the new values."""
@@ -37,6 +39,11 @@ class Input:
     use: Use
     bounds: Bounds | None
     """As the user stated them."""
+
+    @property
+    def may_set_a_size(self) -> bool:
+        """If so it is kept small, unless its range was stated."""
+        return not self.bounds and self.use.role == Role.NUMBER and Risk.SIZE in self.use.risks
 
 
 def is_within(array: Array, bounds: Bounds | None) -> bool:
@@ -115,6 +122,8 @@ class Edges:
             if dtype.kind in "iu" and not _fits(values, dtype):
                 continue
             values = np.array(values, dtype, order="C")
+            if given.may_set_a_size and scale_of(values) > max(_SMALL, scale_of(given.values)):
+                continue
             if is_within(values, given.bounds):
                 inputs[index] = values
                 words.append(description.format(given.name))

@@ -27,11 +27,13 @@ class Role(enum.Enum):
 
 
 class Risk(enum.Enum):
-    """Operators that runtimes define differently at some values."""
+    """Operators that runtimes define differently at some values, or that take sizes."""
 
     POLE = "log log2 log10 log1p logit xlogy div reciprocal sqrt rsqrt pow linalg_vector_norm"
     ANGLE = "atan2 acos asin atanh acosh angle sign sgn"
     STEP = "round floor ceil trunc frac remainder fmod floor_divide bucketize searchsorted"
+    SIZE = "repeat_interleave bincount"
+    """A large value here would fill the memory."""
 
 
 _RISKS = {name: risk for risk in Risk for name in risk.value.split()}
@@ -133,7 +135,8 @@ class _Watch(Interceptor):
         self._read |= followed
         outputs = dense_tensors(result)
         truncates = name == "to_copy" and _truncates(args[0], result)
-        if risk := Risk.STEP if truncates or kwargs.get("rounding_mode") else _RISKS.get(name):
+        risk = Risk.STEP if truncates or kwargs.get("rounding_mode") else _RISKS.get(name)
+        if risk := Risk.SIZE if type(result) is int and name == "local_scalar_dense" else risk:
             for index in followed:
                 self.uses[index].risks.add(risk)
         moves = name in _MOVES_VALUES and all(out.dtype != torch.bool for out in outputs)
