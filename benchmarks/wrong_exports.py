@@ -22,7 +22,7 @@ import torch
 
 import modelrace
 
-sys.path.append(str(PLANTED := Path(__file__).with_name("planted")))
+sys.path.append(str(PLANTED := Path(__file__).resolve().with_name("planted")))
 import faults
 
 import models
