@@ -42,7 +42,7 @@ class Weekday(nn.Module):
         self.days = nn.Parameter(torch.randn(7, 3))
 
     def forward(self, millis):
-        return self.days[millis // 86_400_000 % 7].sum(1) + millis.remainder(5).sum()
+        return self.days[millis // 86_400_000 % 7].sum(1)
 
 
 class FastPath(nn.Module):

@@ -5,6 +5,7 @@ from modelrace.environments.side import SideEnvironment
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
 from modelrace.runner.children import Runtime
+from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import Exported
 from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedDecoder
 from modelrace.spec.operators import Operator
@@ -15,6 +16,7 @@ __all__ = [
     "Exported",
     "Graph",
     "GreedyDecoder",
+    "Intermediate",
     "Labels",
     "Loaded",
     "LoadedDecoder",

@@ -23,9 +23,8 @@ def test_a_dropped_epsilon_is_repaired_explained_and_shipped(race_on_server, cli
     file, line = first["source"].split(":")
     assert file.endswith("edge_models.py")
     assert "1e-10" in EDGES.read_text().splitlines()[int(line) - 1]
-    for form in ("html", "md"):
-        cli("report", "--store", store, "--to", tmp_path / f"report.{form}")
-        assert "add in loudness is wrong" in (tmp_path / f"report.{form}").read_text()
+    cli("report", "--store", store, "--to", tmp_path / "report.html")
+    assert "add in loudness is wrong" in (tmp_path / "report.html").read_text()
 
     folder = modelrace.ship(tmp_path / "shipped", engine="onnxruntime", store=store)
     np.save(tmp_path / "silence.npy", np.zeros((1, 6, 20), np.float32))

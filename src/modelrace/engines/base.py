@@ -12,6 +12,7 @@ from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Unsupported
 from modelrace.runner.children import Runtime
 from modelrace.spec.arrays import Arrays
+from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.graphs import DecoderGraph, Graph, LoadedGraph
 from modelrace.spec.settings import Knob, Setting
@@ -199,8 +200,8 @@ class Engine(ABC):
         """Copy a user's export to where `load` finds it. Also says if it may hold a branch."""
         raise NotImplementedError
 
-    def intermediate_values(self, source: Source, inputs: Arrays) -> Arrays | None:
-        """Every tensor that a user's export computes from these inputs, if it can show them."""
+    def intermediate_values(self, source: Source, inputs: Arrays) -> list[Intermediate] | None:
+        """Every tensor that a user's export computes from these inputs, in order, if it can."""
         return None
 
     def compile_key(self, threads: int) -> dict[str, Any]:

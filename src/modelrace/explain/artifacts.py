@@ -5,7 +5,7 @@ fused away has no match, but it is right if something that depends on it has one
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from modelrace.models.adapter import output_arrays
 from modelrace.parity.channels import magnitudes, scale_of, widened
 from modelrace.parity.tensors import Rules, compare
 from modelrace.spec.arrays import Array
-from modelrace.spec.blame import Blame, Explanation
+from modelrace.spec.blame import Blame, Explanation, Intermediate
 
 _METHOD = (
     "Eager's intermediate values were looked for among the artifact's. An operator is listed if "
@@ -24,11 +24,13 @@ _METHOD = (
 _MOST_FUSED = 3
 
 
-def blame_in_artifact(whole: ModuleCall, tensors: Iterable[Array], tolerance: float) -> Explanation:
+def blame_in_artifact(
+    whole: ModuleCall, tensors: Sequence[Intermediate], tolerance: float
+) -> Explanation:
     recording = Recording(whole)
     by_size: dict[int, list[Array]] = {}
     for tensor in tensors:
-        by_size.setdefault(tensor.size, []).append(tensor)
+        by_size.setdefault(tensor.values.size, []).append(tensor.values)
     steps = recording.steps
     errors = [_nearest(step, recording, by_size, tolerance) for step in steps]
     is_read_by_right: set[int] = set()
@@ -47,10 +49,28 @@ def blame_in_artifact(whole: ModuleCall, tensors: Iterable[Array], tolerance: fl
             if spoilt.isdisjoint(step.reads):
                 # It may have been fused with the next few, whose output is then the nearest.
                 near = [e for e in errors[index : index + _MOST_FUSED] if e is not None]
-                problem = "the artifact has no such values"
-                blames.append(step.blame(min(near, default=math.inf), problem))
+                own = step.blame(min(near, default=math.inf), "the artifact has no such values")
+                blames.append(_altered_afterwards(step, recording, tensors, tolerance) or own)
             spoilt.update(step.writes)
     return Explanation(_METHOD, blames)
+
+
+def _altered_afterwards(
+    reader: Step, recording: Recording, tensors: Sequence[Intermediate], tolerance: float
+) -> Blame | None:
+    """A module that feeds this step, if the artifact has its output and then changes it there."""
+    last_steps = {step.module: step for step in recording.steps}
+    for module, step in last_steps.items():
+        if module == reader.module or set(step.writes).isdisjoint(reader.reads):
+            continue
+        # The model may have been exported inside a wrapper.
+        own = [t for t in tensors if t.module == module]
+        own = own or [t for t in tensors if (t.module or "").endswith(f".{module}")]
+        size = recording.values[step.writes[0]].numel()
+        last = [t.values for t in own if t.values.size == size][-1:]
+        if (error := _nearest(step, recording, {size: last}, tolerance) or 0) > tolerance:
+            return step.blame(error, "the artifact changes its output")
+    return None
 
 
 def _nearest(

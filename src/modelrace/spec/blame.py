@@ -2,8 +2,19 @@
 
 from dataclasses import dataclass
 
+from modelrace.spec.arrays import Array
+
 UNMEASURABLE = 3.4e38
 """Stored in place of an infinite error, which JSON can't hold."""
+
+
+@dataclass(frozen=True)
+class Intermediate:
+    """A tensor that an artifact computes."""
+
+    values: Array
+    module: str | None = None
+    """The torch module that it came from, if the artifact says."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 from modelrace.engines.base import QuantizeJob
+from modelrace.engines.float_nodes import with_feeders
 from modelrace.errors import Unsupported
 from modelrace.models.adapter import as_tensors
 
@@ -29,8 +30,8 @@ def quantized(job: QuantizeJob, program: Any, dynamic_shapes: Any) -> Any:
         layers = [node.name for node in module.graph.nodes if node.target in _WEIGHTED]
         quantizer.set_filter_function(lambda node: node.name not in (*layers[:1], *layers[-1:]))
     if job.float_layers:
-        in_float = {f"model.{name}" for name in job.float_layers}  # the adapter holds the model
-        quantizer.set_filter_function(lambda node: in_float.isdisjoint(_modules_around(node)))
+        in_float = _float_nodes(module.graph.nodes, job.float_layers)
+        quantizer.set_filter_function(lambda node: node.name not in in_float)
     observed = prepare_pt2e(module, quantizer)
     with torch.no_grad():
         if dynamic or not job.calibration:
@@ -42,6 +43,15 @@ def quantized(job: QuantizeJob, program: Any, dynamic_shapes: Any) -> Any:
     if not any(buffer.dtype == torch.int8 for buffer in converted.buffers()):
         raise Unsupported("the XNNPACK quantiser left no layer in int8")
     return torch.export.export(converted, example, dynamic_shapes=dynamic_shapes)
+
+
+def _float_nodes(nodes: Any, modules: tuple[str, ...]) -> set[str]:
+    paths = {f"model.{name}" for name in modules}  # the adapter holds the model
+    inside = (node for node in nodes if not paths.isdisjoint(_modules_around(node)))
+    found = with_feeders(
+        inside, lambda n: (m for m in n.all_input_nodes if m.target not in _WEIGHTED)
+    )
+    return {node.name for node in found}
 
 
 def _modules_around(node: Any) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
+from modelrace.engines.node_names import module_of_onnx_node
 from modelrace.engines.onnxruntime import remedies
 from modelrace.engines.onnxruntime.predict import runners, session_of
 from modelrace.engines.onnxruntime.profiler import profile_session
@@ -17,6 +18,7 @@ from modelrace.errors import BadInput, Unsupported
 from modelrace.runner.children import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
+from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SUPPLIED, Exported
 from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedGraph
 from modelrace.spec.settings import Knob, halvings
@@ -142,18 +144,23 @@ class OnnxRuntime(Engine):
             profile=functools.partial(profile_session, session),
         )
 
-    def intermediate_values(self, source: Source, inputs: Arrays) -> Arrays:
+    def intermediate_values(self, source: Source, inputs: Arrays) -> list[Intermediate]:
         import onnx
 
         model, file = onnx.load(source.artifact / _FILE), scratch() / _FILE
         known = {port.name for port in model.graph.output}
-        names = (name for node in model.graph.node for name in node.output if name)
-        model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in names if n not in known)
+        modules = {
+            name: module_of_onnx_node(node.name, {p.key: p.value for p in node.metadata_props})
+            for node in model.graph.node
+            for name in filter(None, node.output)
+        }
+        model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in modules if n not in known)
         onnx.save(model, file, save_as_external_data=True)
         session = session_of(file, self._settings(source) | {"optimize": False})
         feeds = _feeds([port.name for port in session.get_inputs()], source)
-        values = session.run(None, {name: inputs[index] for name, index in feeds.items()})
-        return [value for value in values if isinstance(value, np.ndarray)]
+        values = session.run([*modules], {name: inputs[index] for name, index in feeds.items()})
+        pairs = zip(values, modules.values(), strict=True)
+        return [Intermediate(*pair) for pair in pairs if isinstance(pair[0], np.ndarray)]
 
     def ship(self, source: Source, folder: Path) -> Shipped:
         feeds = _feeds([port.name for port in _inputs_of(_graph(folder / _FILE))], source)

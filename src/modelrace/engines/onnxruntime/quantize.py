@@ -7,6 +7,7 @@ import onnx
 from onnxruntime import quantization
 
 from modelrace.engines.base import QuantizeJob
+from modelrace.engines.float_nodes import with_feeders
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import scratch
 
@@ -20,7 +21,7 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     del model.graph.value_info[:]
     ports = [port.name for port in model.graph.input]
     layers = [node.name for node in model.graph.node if node.op_type in _WEIGHTED]
-    in_float = [node.name for node in model.graph.node if _is_inside(node, job.float_layers)]
+    in_float = _float_nodes(model.graph.node, job.float_layers)
     # A copy, since the quantiser writes files beside its input.
     onnx.save(model, source := scratch() / exported.name, save_as_external_data=True)
     del model
@@ -53,6 +54,15 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     weights = onnx.load(file, load_external_data=False).graph.initializer
     if not any(weight.data_type == onnx.TensorProto.INT8 for weight in weights):
         raise Unsupported("ONNX Runtime's quantiser left no layer in int8")
+
+
+def _float_nodes(nodes: Any, modules: tuple[str, ...]) -> list[str]:
+    reads = {node.name: node.input for node in nodes}
+    makers = {out: n.name for n in nodes if n.op_type not in _WEIGHTED for out in n.output}
+    inside = (node.name for node in nodes if _is_inside(node, modules))
+    return sorted(
+        with_feeders(inside, lambda name: (makers[i] for i in reads[name] if i in makers))
+    )
 
 
 def _is_inside(node: Any, modules: tuple[str, ...]) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 
 from modelrace.digests import file_digest
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
+from modelrace.engines.node_names import module_in_name
 from modelrace.engines.openvino import counters, decoder
 from modelrace.engines.openvino.convert import REMEDIES, convert_to_ir, type_name, weight_dtype
 from modelrace.engines.openvino.predict import bind_inputs, decoders, runners, stateful_step
@@ -22,6 +23,7 @@ from modelrace.models.greedy import GreedyDecoder
 from modelrace.runner.children import Runtime
 from modelrace.runner.host import cpu_identity, cpu_precisions
 from modelrace.spec.arrays import Arrays
+from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.settings import Knob, halvings
@@ -139,15 +141,18 @@ class OpenVino(Engine):
         branches = any(node.get_type_name() in ("If", "Loop") for node in model.get_ops())
         return Exported([_IR, _WEIGHTS], weight_dtype(model), SUPPLIED), branches
 
-    def intermediate_values(self, source: Source, inputs: Arrays) -> Arrays:
+    def intermediate_values(self, source: Source, inputs: Arrays) -> list[Intermediate]:
         import openvino as ov
 
         model = ov.Core().read_model(source.artifact / _IR)
         order, given = _order(model.inputs, source.graph), ("Constant", "Parameter", "Result")
         computed = (node for node in model.get_ordered_ops() if node.get_type_name() not in given)
-        model.add_outputs([port for node in computed for port in node.outputs()])
-        compiled = ov.Core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-        return [np.array(value) for value in compiled([inputs[i] for i in order]).to_tuple()]
+        ports = [port for node in computed for port in node.outputs()]
+        modules = [module_in_name(port.get_node().get_friendly_name()) for port in ports]
+        opened = ov.Model(ports, model.get_parameters())
+        compiled = ov.Core().compile_model(opened, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        values = compiled([inputs[index] for index in order]).to_tuple()
+        return [*map(Intermediate, map(np.array, values), modules)]
 
     def compile_key(self, threads: int) -> dict[str, Any]:
         import openvino as ov
