@@ -7,22 +7,6 @@ from torch import nn
 from torch.nn import functional
 
 
-class Loudness(nn.Module):
-    def forward(self, frames):
-        return (frames.square().mean(-1) + 1e-10).log()
-
-
-class VoiceActivity(nn.Module):
-    """The ONNX exporter's optimiser takes the epsilon for zero."""
-
-    def __init__(self):
-        super().__init__()
-        self.loudness, self.decide = Loudness(), nn.Linear(6, 2)
-
-    def forward(self, frames):
-        return self.decide(self.loudness(frames))
-
-
 class LeftPadded(nn.Module):
     """Under left padding, a causal mask leaves the first queries with no key."""
 

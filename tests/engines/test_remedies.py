@@ -8,11 +8,13 @@ import torch
 
 import modelrace
 from edge_models import PixelsAndScores
-from support import EDGES, predictions, statuses, write_points
+from support import EDGES, ROOT, predictions, statuses, write_points
+
+VOICE = ROOT / "examples/voice_activity.py"
 
 
 def test_a_dropped_epsilon_is_repaired_explained_and_shipped(race_on_server, cli, store, tmp_path):
-    rows = race_on_server(f"{EDGES}:VoiceActivity", input_shape="1,6,20", engines="onnxruntime")
+    rows = race_on_server(f"{VOICE}:VoiceActivity", input_shape="1,8,64", engines="onnxruntime")
     row = rows["onnxruntime"]
     assert (row["status"], row["remedy"]) == ("ok", "the exporter's optimiser off")
     assert row["latency_p50_ms"]
@@ -21,13 +23,13 @@ def test_a_dropped_epsilon_is_repaired_explained_and_shipped(race_on_server, cli
     first = json.loads(cli("explain", "--engine", "onnxruntime", "--store", store, "--json")[1])[0]
     assert (first["module"], first["operator"]) == ("loudness", "add")
     file, line = first["source"].split(":")
-    assert file.endswith("edge_models.py")
-    assert "1e-10" in EDGES.read_text().splitlines()[int(line) - 1]
+    assert file.endswith(VOICE.name)
+    assert "1e-10" in VOICE.read_text().splitlines()[int(line) - 1]
     cli("report", "--store", store, "--to", tmp_path / "report.html")
     assert "add in loudness is wrong" in (tmp_path / "report.html").read_text()
 
     folder = modelrace.ship(tmp_path / "shipped", engine="onnxruntime", store=store)
-    np.save(tmp_path / "silence.npy", np.zeros((1, 6, 20), np.float32))
+    np.save(tmp_path / "silence.npy", np.zeros((1, 8, 64), np.float32))
     (answer,) = predictions(folder, tmp_path / "silence.npy")
     assert "nan" not in json.dumps(answer).lower()
     assert json.loads((folder / "manifest.json").read_text())["proof"]["remedy"] == row["remedy"]

@@ -14,7 +14,7 @@ from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, dtype_name, named_outputs, output_arrays
 from modelrace.models.examples import Examples, shuffled
 from modelrace.models.input_files import MOST_YIELDED
-from modelrace.models.probing.edges import Edges, Input
+from modelrace.models.probing.edges import INTEGERS, Edges, Input
 from modelrace.models.probing.likeness import RealTraits
 from modelrace.models.sources.factory import seed_everything
 from modelrace.parity.channels import scale_of
@@ -75,6 +75,8 @@ def run_probes(
         unsteady = _unsteadiness(model, call, example)
         edges, left_out = prober.edges(probes, trial) if trial and not unsteady else ([], [])
     every = [*probes, *edges]
+    # As noise, an integer that is a number is only ever 0 or 1.
+    integers = [] if examples.real else [edge for edge in edges if edge.kind == INTEGERS]
     unlike_real, further_batches = _unlike_real(examples, every)
     if len(examples.real) + further_batches == MOST_YIELDED and callable_in(case.inputs or ""):
         left_out.append(f"any examples after the first {MOST_YIELDED:,}")
@@ -95,7 +97,7 @@ def run_probes(
         output_scales=tuple(float(np.median(values)) for values in magnitudes),
         mutates_inputs=not _alike(output_arrays(tensors), example.inputs, 0),
         unsteady=unsteady,
-        no_proof=_no_proof(probes, [name for name, _ in named], bool(examples.real)),
+        no_proof=_no_proof([*probes, *integers], [name for name, _ in named], bool(examples.real)),
         typical=tuple(
             index
             for index, probe in enumerate(probes)
