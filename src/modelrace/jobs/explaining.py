@@ -1,11 +1,13 @@
 """The job that finds which parts of a model are to blame for a contestant's error."""
 
+from typing import cast
+
 from modelrace.errors import Unsupported
 from modelrace.jobs.graphs import sources
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Explanation
 from modelrace.spec.exports import LoadSpec
-from modelrace.spec.graphs import DecoderGraph
+from modelrace.spec.graphs import DecoderGraph, Loaded
 from modelrace.spec.settings import LOW_BIT
 from modelrace.spec.snapshot import TIMED
 
@@ -36,4 +38,6 @@ def explain(spec: LoadSpec, failing: Arrays | None, tolerance: float) -> Explana
         return blame_modules(called_on(inputs), Bench(spec), tolerance)
     if (tensors := engine.intermediate_values(source, inputs)) is None:
         raise Unsupported(f"modelrace can't look inside your own {spec.setting.engine} export")
-    return blame_in_artifact(called_on(inputs), tensors, tolerance)
+    loaded = cast(Loaded, engine.load(source))
+    outputs = loaded.read(loaded.bind(inputs)())
+    return blame_in_artifact(called_on(inputs), tensors, outputs, tolerance, failing is not None)
