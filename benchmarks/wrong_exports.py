@@ -1,9 +1,9 @@
 """How many wrong exports are called ok?
 
 Each fault is planted in one layer of a small model, which is then exported to ONNX, OpenVINO or
-TorchScript and raced with --artifact, on shapes alone. A fault counts only if it changes the answer
-to an input that production would bring, and modelrace never sees those inputs. Sound exports race
-beside the faulty ones. It needs only the public interface, so it runs on older releases too.
+TorchScript and raced with --artifact, on shapes alone. A fault counts only if that file gives
+another answer to an input that production would bring, and modelrace never sees those inputs. Sound
+exports race beside the faulty ones. It uses only the public interface, to run on older releases.
 Exits with 1 when a target is missed.
 """
 
@@ -14,9 +14,12 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import onnxruntime as ort
 import openvino as ov
 import torch
 
@@ -40,6 +43,20 @@ def export(model: torch.nn.Module, example: models.Inputs, file: Path) -> None:
         torch.jit.trace(model, example, check_trace=False).save(file)
 
 
+def loaded(file: Path) -> Callable[..., Any]:
+    if file.suffix == ".onnx":
+        session = ort.InferenceSession(file)
+        names = [port.name for port in session.get_inputs()]
+        return lambda *inputs: session.run(
+            None, dict(zip(names, map(np.array, inputs), strict=True))
+        )
+    if file.suffix == ".xml":
+        compiled = ov.compile_model(file, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        return lambda *inputs: compiled([*map(np.array, inputs)]).to_tuple()
+    module: Callable[..., Any] = torch.jit.load(file)
+    return module
+
+
 def write_exports(family: str, seed: int, folder: Path) -> dict[Path, str]:
     """Each file, and the kind of its fault."""
     example = models.production_inputs(family)[0]
@@ -52,7 +69,9 @@ def write_exports(family: str, seed: int, folder: Path) -> dict[Path, str]:
     ):
         model, file = models.build(family, seed), folder / f"{family}-{seed}-{number}{suffix}"
         export(faults.plant(model, fault) if fault else model, example, file)
-        files[file] = fault.kind if fault else SOUND
+        # A runtime may optimise a fault away, as OpenVINO does a cast to fp16 and back.
+        if not fault or faults.is_wrong(loaded(file), family, seed):
+            files[file] = fault.kind if fault else SOUND
     return files
 
 

@@ -129,21 +129,24 @@ def exported_wrongly(family: str, seed: int, kind: str, layer: str) -> nn.Module
 
 
 def real_faults(family: str, seed: int, each_kind: int) -> Iterator[Fault]:
-    """Only those that change an answer in production by over 0.1% of its channel's scale."""
-    model, inputs, chooser = m.build(family, seed), m.production_inputs(family), random.Random(seed)
-    expected = [answer(model, each) for each in inputs]
+    model, chooser = m.build(family, seed), random.Random(seed)
     for kind, ways in KINDS.items():
         layers = [name for name, layer in model.named_modules() if isinstance(layer, tuple(ways))]
         for layer in chooser.sample(layers, min(each_kind, len(layers))):
-            faulty = plant(m.build(family, seed), Fault(kind, layer))
-            if any(map(differ, expected, (answer(faulty, each) for each in inputs))):
+            if is_wrong(plant(m.build(family, seed), Fault(kind, layer)), family, seed):
                 yield Fault(kind, layer)
+
+
+def is_wrong(faulty: Callable[..., Any], family: str, seed: int) -> bool:
+    """Whether an answer in production changes by over 0.1% of its channel's scale."""
+    model, inputs = m.build(family, seed), m.production_inputs(family)
+    return any(differ(answer(model, each), answer(faulty, each)) for each in inputs)
 
 
 def answer(model: Callable[..., Any], inputs: m.Inputs) -> list[Tensor]:
     with torch.no_grad():
         result = model(*inputs)
-    return list(result) if isinstance(result, tuple | list) else [result]
+    return [*map(torch.as_tensor, result if isinstance(result, tuple | list) else [result])]
 
 
 def differ(expected: list[Tensor], outputs: list[Tensor]) -> bool:
