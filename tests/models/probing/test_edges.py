@@ -97,3 +97,10 @@ def test_a_probe_is_like_real_inputs_only_if_they_have_each_of_its_traits():
     assert not traits.include([silent])
     traits.add([np.roll(silent, 1, 1)])
     assert traits.include([silent])
+
+
+@pytest.mark.parametrize("step", [1000, 3_600_000, 86_400_000])
+def test_one_timestamp_is_enough_to_show_a_division_done_in_float32(step):
+    edges = edges_of(np.ones(1, np.int64), Use(Role.NUMBER, 1, 0, {float(step)}, {Risk.STEP}))
+    stamps = np.concatenate([edge.inputs[0] for edge in edges])
+    assert (stamps.astype(np.float32).astype(np.int64) // step != stamps // step).any()

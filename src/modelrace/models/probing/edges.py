@@ -230,6 +230,12 @@ def _integers(values: Array, use: Use, generator: np.random.Generator) -> Iterat
     later = generator.integers(0, 10**10, shape)
     yield INTEGERS, "{} beyond 32 bits", _UNIX_TIME_MS + later
     yield from _thresholds(use, shape, generator)
+    # The last millisecond of an hour and the first of the next are one number in float32.
+    steps = sorted(int(c) for c in use.thresholds if 2 <= c < 2**31 and c == int(c))
+    for step in steps[:_MOST_THRESHOLDS]:
+        multiple = (_UNIX_TIME_MS + int(generator.integers(10**10))) // step * step
+        for number, words in ((multiple - 1, "just below"), (multiple, "at")):
+            yield INTEGERS, f"{{}} {words} a large multiple of {step}", np.full(shape, number)
 
 
 def _cycled(choices: Array, shape: tuple[int, ...], generator: np.random.Generator) -> Array:
