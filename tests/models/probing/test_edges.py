@@ -79,6 +79,14 @@ def test_a_mask_is_padded_on_either_side_wholly_and_to_one():
     assert rows >= {"[0 0 1 1 1 1]", "[1 1 1 1 0 0]", "[0 0 0 0 0 0]", "[1 0 0 0 0 0]"}
 
 
+def test_a_short_text_is_tried_and_is_like_any_text_padded_on_its_side():
+    use, places = Use(Role.MASK), np.arange(128)[None]
+    traits = RealTraits([use])
+    traits.add([(places < 100).astype(np.int64)])
+    edges = edges_of(np.ones((1, 128), np.int64), use)
+    assert 4 in {edge.inputs[0].sum() for edge in edges if traits.include(edge.inputs)}
+
+
 def test_a_number_that_sets_a_size_stays_small():
     def largest(risks):
         edges = edges_of(np.ones((1, 4), np.int64), Use(Role.NUMBER, risks=risks))

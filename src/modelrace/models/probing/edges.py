@@ -134,14 +134,17 @@ class Edges:
             yield Edge(kind, " and ".join(words[:2]) + more, inputs)
 
 
-_PATTERNS = 7
+_PATTERNS = 9
+_SHORT = 4
 
 
 def _pattern(shape: tuple[int, ...], number: int) -> tuple[Array, str]:
-    """Left, right and full padding, lengths of one, and none."""
+    """Left, right and full padding, short lengths, lengths of one, and none."""
     length, part = shape[-1], np.zeros(shape, bool)
     third = max(1, length // 3)
     spans = [(0, third), (length - third, length), (1, length), (0, length - 1), (0, 1)]
+    # After a short text, a sliding window of attention may see nothing but padding.
+    spans += [(_SHORT, length), (0, length - _SHORT)] if length > 3 * _SHORT else spans[:2]
     if number < len(spans):
         start, stop = spans[number]
         part[..., start:stop] = True
