@@ -34,7 +34,7 @@ def blame_in_artifact(
     known_wrong: bool,
 ) -> Explanation:
     search = _Search(whole, tensors, tolerance)
-    missing, wrong = search.missing_values(), search.wrong_results(outputs)
+    missing, wrong = search.missing_values(outputs), search.wrong_results(outputs)
     found = [*missing.values()]
     if wrong or known_wrong:
         found[:0] = itertools.islice(search.altered_modules(min(missing, default=None)), 1)
@@ -55,9 +55,9 @@ class _Search:
             for step in self._steps
         ]
 
-    def missing_values(self) -> dict[int, Blame]:
+    def missing_values(self, outputs: Arrays) -> dict[int, Blame]:
         """Where eager's values stop being found, by step. Errors that reach a result come first."""
-        wrong = self._wrong_steps()
+        wrong = self._wrong_steps(outputs)
         matters, spreads = self._reaching(range(len(self._steps))), self._reaching(wrong)
         spoilt: set[int] = set()
         blames = {}
@@ -118,15 +118,19 @@ class _Search:
     def _output(self, step: Step) -> Array:
         return self._eager[step.writes[0]]
 
-    def _wrong_steps(self) -> list[int]:
+    def _wrong_steps(self, outputs: Arrays) -> list[int]:
+        results = dict(zip(self._results, outputs, strict=False))
         read_by_right: set[int] = set()
         wrong = []
         for index, step in reversed(list(enumerate(self._steps))):
             output = self._output(step).flatten()
+            # A constant, such as a saturated gate, would match whatever its inputs were.
+            tells = len(output) == 1 or (output != output[:1]).any()
+            if not tells and step.writes[0] in results:
+                self._errors[index] = self._nearest(output, [results[step.writes[0]]])
             if self._errors[index] > self._tolerance and read_by_right.isdisjoint(step.writes):
                 wrong.append(index)
-            # A constant, such as a saturated gate, would match whatever its inputs were.
-            elif len(output) == 1 or (output != output[:1]).any():
+            elif tells:
                 read_by_right.update(step.reads)
         return wrong[::-1]
 
