@@ -7,15 +7,16 @@ a default. Any other change needs a new FORMAT_VERSION, and a step in `record_mi
 import contextlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from modelrace.errors import BadInput, ModelraceError, StoreError, one_line
-from modelrace.pipeline.record_json import from_json, map_strings, to_json
+from modelrace.pipeline.record_json import from_json, to_json
 from modelrace.pipeline.record_migrations import from_format_1
 from modelrace.pipeline.records import Entry, Prepared, Side
-from modelrace.redaction import redacted
+from modelrace.redaction import hidden_arguments, restored_arguments
 from modelrace.spec import trust
 from modelrace.spec.cases import Case
 from modelrace.spec.exports import Exported
@@ -56,10 +57,9 @@ def write_contestants(store: Store, race_id: str, entries: Sequence[Entry]) -> N
     with contextlib.suppress(BadInput):
         loaded = (e for e in entries if e.ok or (e.status == "mismatch" and e.verified))
         if records := {entry.name: to_json(_record_of(entry), store.root) for entry in loaded}:
-            content = {
-                "format_version": FORMAT_VERSION,
-                "contestants": map_strings(records, redacted),
-            }
+            for record in records.values():
+                _change_arguments(record, hidden_arguments)
+            content = {"format_version": FORMAT_VERSION, "contestants": records}
             store.write(_file(store, race_id), json.dumps(content).encode())
 
 
@@ -75,8 +75,10 @@ def read_record(store: Store, race_id: str, contestant: str) -> ContestantRecord
                 f"{store.uri(file)} is in format {version}, and this modelrace reads up to "
                 f"{FORMAT_VERSION}. Upgrade modelrace."
             )
-        data = content["contestants"].get(contestant)
-        return from_json(ContestantRecord, data, store.root) if data else None
+        if not (data := content["contestants"].get(contestant)):
+            return None
+        _change_arguments(data, restored_arguments)
+        return from_json(ContestantRecord, data, store.root)
     except StoreError:
         raise
     except Exception as error:
@@ -108,6 +110,11 @@ def read_contestant(store: Store, row: Row) -> Entry:
         side=record.side,
         failing_input=record.failing_input,
     )
+
+
+def _change_arguments(record: dict[str, Any], change: Callable[[Any], Any]) -> None:
+    for case in (record["case"], record["snapshot"]["case"]):
+        case["args"] = change(case.get("args", {}))
 
 
 def _record_of(entry: Entry) -> ContestantRecord:

@@ -1,7 +1,6 @@
 """Typed records as JSON that any host can read: plain fields, and paths from the store's root."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -10,6 +9,7 @@ import pydantic
 from pydantic_core import PydanticSerializationError
 
 from modelrace.errors import BadInput, one_line
+from modelrace.redaction import map_strings
 
 ROOT = "<the store>/"
 _T = TypeVar("_T")
@@ -32,14 +32,6 @@ def from_json(kind: type[_T], data: Any, root: Path) -> _T:
     """Validated against the record's annotations, so it can make nothing but their types."""
     local = map_strings(data, lambda text: text.replace(ROOT, f"{root}/"))
     return cast(_T, _adapter(cast(type, kind)).validate_python([local])[0])
-
-
-def map_strings(data: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(data, dict):
-        return {key: map_strings(item, change) for key, item in data.items()}
-    if isinstance(data, list | tuple):
-        return [map_strings(item, change) for item in data]
-    return change(data) if isinstance(data, str) else data
 
 
 @functools.cache

@@ -5,7 +5,7 @@ import shlex
 
 from modelrace.pipeline.failing_inputs import takes_a_file
 from modelrace.pipeline.records import Entry, Run
-from modelrace.redaction import redacted
+from modelrace.redaction import hidden_arguments
 from modelrace.spec.settings import CONTROL
 from modelrace.suite.pools import LOCAL
 
@@ -19,6 +19,7 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
     if model is None:
         return None
     keys = model.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+    keys |= {"args": hidden_arguments(keys.get("args"))}
     keys |= {key: getattr(case, key) for key in _SWEPT}
     keys |= run.suite.model_dump(mode="json", include=_OF_THE_RACE, exclude_defaults=True)
     if _fails_on_a_file(run, entry):
@@ -39,7 +40,7 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
     for key, value in keys.items():
         if value is not None:
             words += ["--set", f"{key}={json.dumps(value, ensure_ascii=False)}"]
-    return redacted(shlex.join(words))
+    return shlex.join(words)
 
 
 def _fails_on_a_file(run: Run, entry: Entry) -> bool:

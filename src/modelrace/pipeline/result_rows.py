@@ -13,7 +13,7 @@ from modelrace.pipeline.ranking import ranking
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.pipeline.reproduce import command_for
 from modelrace.pipeline.speeds import control_of, with_speed
-from modelrace.redaction import redacted
+from modelrace.redaction import hidden_arguments, redacted
 from modelrace.spec.parity import Parity
 from modelrace.spec.settings import UNCALIBRATED
 from modelrace.store.layout import Store
@@ -92,7 +92,7 @@ def _with_model(row: ResultRow, prepared: Prepared, store: Store) -> ResultRow:
         input_shapes=json.dumps([spec.shape for spec in behaviour.inputs]),
         batch_size=behaviour.batch_size,
         sequence_length=snapshot.sequence_length,
-        model_args=redacted(json.dumps(snapshot.case.args, sort_keys=True)),
+        model_args=json.dumps(hidden_arguments(snapshot.case.args), sort_keys=True),
         task=snapshot.task,
         training_id=snapshot.training_id,
         snapshot_uri=store.uri(snapshot.folder),
