@@ -27,6 +27,7 @@ from modelrace.runner.host import available_cores
 from modelrace.spec.cases import Case
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
+from modelrace.store.unfinished import in_progress
 from modelrace.suite import pools
 from modelrace.suite.load import load_suite
 from modelrace.suite.paths import is_elsewhere
@@ -58,7 +59,7 @@ def run_suite(suite: Suite, store: str | None) -> list[Row]:
     if suite.notify:
         notifier(suite.notify)  # a wrong name shouldn't wait for the first regression to show
     run = Run.begin(suite, Store.at(store))
-    with run_log(run), launchers.held():
+    with in_progress(run.store, run.id, suite.label), run_log(run), launchers.held():
         suite = fetch(run, suite) if any(map(is_elsewhere, suite.settled_models())) else suite
         suite = upload_files(run, suite) if suite.on_fleet else suite
         # All first, so that a mistake in the last model doesn't surface after an hour.

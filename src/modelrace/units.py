@@ -63,3 +63,8 @@ def plural(count: int, noun: str) -> str:
 def _prefix(value: int, prefixes: tuple[str, ...]) -> tuple[int, str]:
     step = min(len(prefixes) - 1, (len(str(value)) - 1) // 3)
     return 1000**step, prefixes[step]
+
+
+def commit(name: str) -> str:
+    """Shortened, but for its -dirty."""
+    return name[:10] + name[40:]

@@ -4,11 +4,19 @@ import json
 import os
 import shlex
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import modelrace
 from modelrace.errors import DamageWarning
+from modelrace.history.baselines import History
+from modelrace.history.comparison import check
+from modelrace.pipeline.contestant_records import read_record
+from modelrace.store import artifacts
+from modelrace.store.layout import Store
+from modelrace.store.tables import run_rows
+from modelrace.store.unfinished import in_progress, new_run_id
 from support import QUICK
 
 NET = """
@@ -151,3 +159,74 @@ def test_a_bucket_is_compared_and_pruned_from_a_host_that_has_nothing(
     cli("accept", "--store", store)
     for count in (2, 0):
         assert f"in {count} artifacts" in cli("prune", "--older-than", "0", "--store", store)[1]
+
+
+def test_a_comparison_whose_baseline_is_damaged_fails_until_another_is_accepted(cli, runs, store):
+    def compared():
+        with pytest.warns(DamageWarning):
+            return cli("compare", runs[1], "--store", store)
+
+    (file,) = store.glob(f"results/{runs[0]}*")
+    file.write_bytes(file.read_bytes()[:500])
+    with pytest.warns(DamageWarning):
+        history = History(Store.at(store))
+    # This is what run --compare and a scheduled night go by.
+    assert file.name in check(history, run_rows(history.store, runs[1]))[1].words
+    code, _, err = compared()
+    assert code == 1 and f"{file.name}, which is damaged; restore it" in err
+    with pytest.warns(DamageWarning):
+        cli("accept", runs[1], "--store", store)
+    assert compared()[0] == 0
+
+
+@pytest.mark.parametrize("source", ["def build(:", NET.format(layers=1).replace("16, 16", "3, 3")])
+def test_a_run_that_breaks_off_doesnt_get_the_summary_of_the_one_before(
+    cli, runs, store, tmp_path, source
+):
+    cli("accept", "--store", store)
+    assert cli("compare", "--store", store)[0] == 0
+    (file := tmp_path / "net.py").write_text(source)
+    assert cli("run", f"{file}:build", "--input-shape", "1,16,8,8", "--store", store)[0] == 2
+    summary = cli("report", "--format", "markdown", "--store", store)[1]
+    assert summary.startswith("### The last run failed") and "net.py" in summary
+    assert "torchscript" not in summary
+    code, _, err = cli("compare", "--store", store)
+    assert code == 1 and "broke off" in err
+    assert cli("compare", runs[2], "--store", store)[0] == 0
+
+
+def test_a_summary_starts_with_the_regression_and_names_its_run(cli, runs, store):
+    summary = cli("report", "--format", "markdown", "--store", store)[1]
+    assert summary.startswith("### Since the baselines")
+    assert "+700.0%" in summary and f"Run {runs[2]}" in summary
+
+
+def test_history_shows_why_a_run_was_accepted(cli, runs, store):
+    cli("accept", "--note", "deeper", "--store", store)
+    assert "deeper" in cli("history", "net", "--store", store)[1]
+
+
+def test_prune_spares_what_a_run_in_progress_has_made(ask, runs, store):
+    opened = Store.at(store)
+    with in_progress(opened, new_run_id(datetime.now(UTC) - timedelta(seconds=1)), "net"):
+        made = artifacts.obtain(opened, "openvino", {"for": "this run"}, lambda _: {})
+        ask("prune", "--older-than", "0")
+        assert made.folder.exists()
+    ask("prune", "--older-than", "0")
+    assert not made.folder.exists()
+
+
+def test_a_secret_that_is_an_ordinary_word_harms_no_record(race, store, tmp_path, monkeypatch):
+    secrets = {"AWS_ACCESS_KEY_ID": "modelrace", "A_SECRET": "torchscript", "A_TOKEN": "artifacts"}
+    for name, value in (secrets | {"HF_TOKEN": "hf_realsecret"}).items():
+        monkeypatch.setenv(name, value)
+    source = NET.format(layers=1).replace(
+        "build():", "build(token):\n    assert token[:3] == 'hf_'"
+    )
+    (file := tmp_path / "net.py").write_text(source)
+    rows = race(f"{file}:build", args={"token": "hf_realsecret"}, **OPTIONS)
+    assert rows["torchscript"]["model_args"] == '{"token": "[hidden: HF_TOKEN]"}'
+    assert "hf_realsecret" not in str(rows) + next(store.glob("races/*")).read_text()
+    record = read_record(Store.at(store), rows["eager"]["race_id"], "torchscript")
+    assert record.case.args == record.snapshot.case.args == {"token": "hf_realsecret"}
+    assert modelrace.ship(tmp_path / "shipped", engine="torchscript", store=store).exists()

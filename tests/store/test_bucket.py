@@ -90,3 +90,11 @@ def test_keys_in_the_address_are_refused_without_being_repeated():
     with pytest.raises(modelrace.BadInput, match="AWS_ variables") as error:
         Store.at("s3://me:hunter2@bucket/store")
     assert "hunter2" not in str(error.value)
+
+
+def test_one_missing_object_cancels_no_other_download(host, tmp_path):
+    store, names = host("a"), [str(number) for number in range(40)]
+    for name in names[1:]:
+        store.write(store.root / name, b"x")
+    store.bucket.download({store.root / name: tmp_path / "got" / name for name in names})
+    assert {file.name for file in (tmp_path / "got").iterdir()} == {*names[1:]}

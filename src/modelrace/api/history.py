@@ -8,10 +8,18 @@ from typing import TYPE_CHECKING, Any
 from modelrace.errors import BadInput
 from modelrace.history import series, timeline
 from modelrace.history.baselines import History
-from modelrace.history.comparison import Alarm, alarm, findings, pair_up, thresholds_of
+from modelrace.history.comparison import (
+    Alarm,
+    alarm,
+    damage_alarm,
+    findings,
+    pair_up,
+    thresholds_of,
+)
 from modelrace.runner.telemetry import NO_TELEMETRY
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, find_run, run_rows
+from modelrace.store.unfinished import last_unfinished
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +66,11 @@ def compare_runs(
             rematches(run_id, other, settings, store.address, again)
         pairs = pair_up(history, rows, earlier)
     found = findings(pairs, settings.thresholds)
-    return found, alarm(rows, found, needs_comparison=True)
+    raised = damage_alarm(history, rows, other) or alarm(rows, found, needs_comparison=True)
+    # The run before a crashed one would pass in its place.
+    if not run and (last := last_unfinished(store, run_id)) and last.error:
+        raised = Alarm("nothing-measured", f"{last}. These findings are of run {run_id}")
+    return found, raised
 
 
 def accept_run(

@@ -20,6 +20,7 @@ from modelrace.spec.inspection import Inspection
 from modelrace.store.files import nearest_existing
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, to_table
+from modelrace.store.unfinished import failure_noted
 from modelrace.suite.load import load_suite
 from modelrace.suite.paths import is_elsewhere
 from modelrace.suite.spec import Suite
@@ -42,8 +43,9 @@ def run(
     `allow_pickle` and `trust_remote_code` let a checkpoint or a Hub model run code of its own.
     A contestant's failure is a row. A wrong request raises BadInput.
     """
-    with trust.granted(allow_pickle, trust_remote_code):
-        rows = race_suite(load_suite(target, options), Store.at(store))
+    opened, label = Store.at(store), target.label if isinstance(target, Suite) else str(target)
+    with failure_noted(opened, label), trust.granted(allow_pickle, trust_remote_code):
+        rows = race_suite(load_suite(target, options), opened)
     frame: pd.DataFrame = to_table("results", rows).to_pandas()
     return frame
 

@@ -40,6 +40,7 @@ def report(
     from modelrace.store.files import write_atomically
     from modelrace.store.layout import Store
     from modelrace.store.tables import find_run, read_table, run_rows
+    from modelrace.store.unfinished import last_unfinished
 
     file = user_path(to) if to not in (None, "-") else None
     form = format_of(format or ("json" if json and not file else None), file)
@@ -52,6 +53,8 @@ def report(
     opened = Store.at(store)
     run_id = find_run(opened, run)
     rows = run_rows(opened, run_id)
+    if later := None if run else last_unfinished(opened, run_id):
+        output.note(f"warning: {later}. The last results are of run {run_id}.")
     if profile:
         operators = read_table(opened, "profiles", run_id).to_pylist()
         if not operators:
@@ -63,10 +66,12 @@ def report(
         output.print_json(graphs) if json else print_graphs(graphs)
         return 0
     if to == "-" or (not file and form != "html"):
-        print(rendered(opened, rows, form), end="")
+        print(rendered(opened, rows, form, later), end="")
         return 0
     output.print_json(rows) if json else print_results(rows)
     file = file or Path(f"modelrace-report-{run_id}.html")
-    write_atomically(file.absolute(), rendered(opened, rows, form).encode("utf-8", "replace"))
+    write_atomically(
+        file.absolute(), rendered(opened, rows, form, later).encode("utf-8", "replace")
+    )
     output.note(f"Wrote {file}")
     return 0

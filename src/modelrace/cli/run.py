@@ -143,7 +143,12 @@ def run(
         "fleet": fleet or None,
         "pools": pools,
     }
-    suite = model.suite(target, options)
+    from modelrace.store.layout import Store
+    from modelrace.store.unfinished import failure_noted
+
+    opened = Store.at(store)
+    with failure_noted(opened, target):
+        suite = model.suite(target, options)
 
     from modelrace.api.racing import race_suite
     from modelrace.history.baselines import History
@@ -151,13 +156,11 @@ def run(
     from modelrace.report.profiles import print_profiles
     from modelrace.report.terminal import print_changes, print_results
     from modelrace.report.verdict import shortfalls
-    from modelrace.store.layout import Store
     from modelrace.store.tables import read_table
 
     show = output.print_json if json else print_results
-    opened = Store.at(store)
     try:
-        with model.trusted():
+        with failure_noted(opened, suite.label), model.trusted():
             rows = race_suite(suite, opened)
     except StoreError as error:
         if error.unsaved_rows:

@@ -6,6 +6,7 @@ import secrets
 import warnings
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +16,29 @@ from modelrace.errors import DamageWarning, StoreError
 from modelrace.history.index import read_index
 from modelrace.history.series import could_be
 from modelrace.store.layout import Store
-from modelrace.store.tables import Row, read_table, stored_race, to_table, write_table
+from modelrace.store.schema import TABLES
+from modelrace.store.tables import (
+    Row,
+    read_files,
+    run_of,
+    stamped_files,
+    stored_race,
+    to_table,
+    write_table,
+)
 
 
 class History:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.index = read_index(store)
-        accepted = read_table(store, "baselines").sort_by("accepted_at")
-        self.accepted: list[Row] = accepted.to_pylist()
+        results, accepts = (stamped_files(store, name) for name in ("results", "baselines"))
+        self.index = read_index(store, results)
+        read = dict(read_files(store, accepts, TABLES["baselines"]))
+        accepted = (row for table in read.values() for row in table.to_pylist())
+        self.accepted: list[Row] = sorted(accepted, key=lambda row: row["accepted_at"])
+        indexed = set(self.index["race_id"].unique().to_pylist())
+        self.damaged = {file for file in results if file.stem not in indexed} | {*accepts} - {*read}
+        """The files of results and baselines that have been found unreadable."""
         self._environment = functools.cache(self._read_environment)
         self._race = functools.cache(self._read_race)
 
@@ -33,16 +48,26 @@ class History:
         A series whose loss was accepted has none, until it is good again.
         """
         good = self._good(run_id)
-        since = {
-            each["series"]: each["run_id"]
-            for each in self.accepted
-            if run_id is None or each["run_id"] <= run_id
-        }
-        if since:
+        if since := self._accepted_by(run_id):
             places = pc.index_in(good["series"], pa.array(list(since)))
             starts = pc.fill_null(pa.array(list(since.values())).take(places), "")
             good = good.filter(pc.greater_equal(good["run_id"], starts))
         return {row["series"]: row for row in _ends(good, "min")}
+
+    def in_doubt(self, series: Collection[str], run_id: str) -> list[Path]:
+        """The damaged files that may hold that run, or the true baseline of one of these series."""
+        if not self.damaged:
+            return []
+        since, known = self._accepted_by(run_id), self.baselines(run_id)
+
+        def matters(file: Path, key: str) -> bool:
+            run = run_of(file.name)
+            # A later run is no baseline, unless this is the file that accepts it.
+            is_results = file.parent.name == "results" and key in known
+            last = known[key]["run_id"] if is_results else run_id
+            return run == run_id or since.get(key, "") <= run <= last
+
+        return sorted(file for file in self.damaged if any(matters(file, key) for key in series))
 
     def latest(self, run_id: str | None = None) -> list[Row]:
         """The last good row of each series, with `runs`, the number of its good rows."""
@@ -98,6 +123,13 @@ class History:
         write_table(self.store, "baselines", name, to_table("baselines", rows))
         self.accepted += rows
 
+    def _accepted_by(self, run_id: str | None) -> dict[str, str]:
+        return {
+            each["series"]: each["run_id"]
+            for each in self.accepted
+            if run_id is None or each["run_id"] <= run_id
+        }
+
     def _good(self, run_id: str | None) -> pa.Table:
         wanted = pc.field("status") == "ok"
         return self.index.filter(wanted & (pc.field("run_id") <= run_id) if run_id else wanted)
@@ -105,6 +137,7 @@ class History:
     def _read_race(self, race_id: str) -> list[Row]:
         file = self.store.root / "results" / f"{race_id}.parquet"
         if not (rows := stored_race(self.store, race_id)):
+            self.damaged.add(file)
             message = f"{self.store.uri(file)} is damaged, so nothing is compared with it."
             warnings.warn(message, DamageWarning, stacklevel=2)
         return rows

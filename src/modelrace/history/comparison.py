@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from modelrace import units
 from modelrace.history import rules, series
 from modelrace.history.baselines import History
-from modelrace.store.tables import Row, read_table
+from modelrace.store.tables import Row, read_table, run_of
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,10 @@ def findings(pairs: Sequence[Pair], limits: rules.Thresholds) -> list[Row]:
             "changed": pair.changed,
             "baseline_run_id": pair.before["run_id"],
             "run_id": pair.after["run_id"],
+            "baseline_git_commit": pair.before.get("git_commit"),
+            "git_commit": pair.after.get("git_commit"),
+            "baseline_macs": pair.before.get("macs"),
+            "macs": pair.after.get("macs"),
         }
         for finding, pair in judged
     ]
@@ -95,7 +99,23 @@ def thresholds_of(rows: Sequence[Row]) -> rules.Thresholds:
 def check(history: History, rows: Sequence[Row]) -> tuple[list[Row], Alarm | None]:
     """A run's findings against its baselines, from the rematches that are stored."""
     found = findings(pair_up(history, rows), thresholds_of(rows))
-    return found, alarm(rows, found, needs_comparison=history.knows(rows))
+    return found, alarm(rows, found, history.knows(rows)) or damage_alarm(history, rows)
+
+
+def damage_alarm(history: History, rows: Sequence[Row], against: str | None = None) -> Alarm | None:
+    """A check that couldn't be made in full doesn't pass. Call it after `pair_up`."""
+    run_id = rows[0]["run_id"]
+    if against:
+        files = sorted(file for file in history.damaged if run_of(file.name) in (run_id, against))
+    else:
+        files = history.in_doubt({row["series"] for row in series.with_series(rows)}, run_id)
+    if not files:
+        return None
+    return Alarm(
+        "nothing-comparable",
+        f"the comparison needs {history.store.uri(files[0])}, which is damaged; restore it, or "
+        "set a new baseline with modelrace accept",
+    )
 
 
 def alarm(rows: Sequence[Row], found: Sequence[Row], needs_comparison: bool) -> Alarm | None:

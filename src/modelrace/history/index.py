@@ -8,11 +8,12 @@ import contextlib
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from modelrace.errors import StoreError
 from modelrace.history.series import PARTS, with_series
 from modelrace.store import tables
+from modelrace.store.bucket import Stamps
+from modelrace.store.checksums import verified
 from modelrace.store.layout import Store
 from modelrace.store.schema import RESULTS
 
@@ -20,15 +21,15 @@ _COLUMNS = """run_id race_id contestant_id control_id environment_id started_at 
     versions model contestant engine precision input_shapes batch_size threads output_tokens status
     noisy code_digest weights_digest structure_digest artifact_digest model_args options tuned
     recipe dynamic tolerance data_digest metric score latency_p50_ms speedup peak_rss_bytes
-    artifact_bytes device requests workload remedy"""
+    artifact_bytes device requests workload remedy git_commit"""
 _STORED = pa.schema([RESULTS.field(name) for name in _COLUMNS.split()])
 _ADDED = [("series", pa.string()), ("race_threads", pa.int64()), ("file", pa.string())]
 _SCHEMA = pa.schema([*_STORED, *(pa.field(*added) for added in _ADDED)])
 
 
-def read_index(store: Store) -> pa.Table:
-    """Oldest first."""
-    files = tables.stamped_files(store, "results")
+def read_index(store: Store, files: Stamps | None = None) -> pa.Table:
+    """Of these files of results, or of all. Oldest first."""
+    files = tables.stamped_files(store, "results") if files is None else files
     labels = {f"{path.name} {size} {time}": path for path, (size, time) in files.items()}
     known = _cached(store)
     index = known.filter(pc.is_in(known["file"], pa.array(list(labels), pa.string())))
@@ -56,8 +57,8 @@ def _identity() -> list[str]:
 
 def _cached(store: Store) -> pa.Table:
     with contextlib.suppress(OSError, ValueError, pa.ArrowException):
-        data = pa.BufferReader(store.read(store.root / "index" / "results.parquet") or b"")
-        table = pq.ParquetFile(data, page_checksum_verification=True).read()
+        data = store.read(store.root / "index" / "results.parquet") or b""
+        table = verified(data).read().replace_schema_metadata()
         if table.schema.equals(_SCHEMA):
             return table
     return _SCHEMA.empty_table()

@@ -10,18 +10,25 @@ from modelrace.errors import BadInput, StoreError
 from modelrace.history.baselines import History
 from modelrace.store import artifacts, tables
 from modelrace.store.tables import Row
+from modelrace.store.unfinished import unfinished_runs
 
 # Neither can be made again from a suite at small cost, and a schedule may name the first.
 _NEVER = ("files", "trained")
 _URIS = ("artifact_uri", "compiled_uri", "snapshot_uri")
+# One that was killed looks as if it were still in progress.
+_LONGEST_RUN = timedelta(days=2)
 
 
 def prune(history: History, older_than_days: float, dry_run: bool) -> list[Row]:
-    """Spares what a baseline, a series' last good run or a recent run has used."""
+    """Spares what a baseline, a series' last good run, a recent run or one in progress has used."""
     if not 0 <= older_than_days < 1e5:
         raise BadInput("--older-than takes a number of days, from 0.")
     store, cutoff = history.store, datetime.now(UTC) - timedelta(days=older_than_days)
-    _require_whole(history)
+    for file in history.damaged:  # it may be the one that names a baseline
+        raise _damaged(history, file.parent.name)
+    for run in unfinished_runs(store):
+        if run.error is None and run.started_at > datetime.now(UTC) - _LONGEST_RUN:
+            cutoff = min(cutoff, run.started_at)
     recent = history.index.filter(pc.field("started_at") >= cutoff)["race_id"].unique()
     spared_rows = [*history.baselines().values(), *history.latest()]
     spared: set[Path] = set()
@@ -46,17 +53,6 @@ def prune(history: History, older_than_days: float, dry_run: bool) -> list[Row]:
                 artifacts.discard(store, folder)
             freed.append({"kind": folder.parent.name, "uri": store.uri(folder), "bytes": size})
     return freed
-
-
-def _require_whole(history: History) -> None:
-    """A damaged file may be the one that names a baseline."""
-    store = history.store
-    for name, read in (
-        ("results", len(history.index["file"].unique())),
-        ("baselines", len({(each["run_id"], each["accepted_at"]) for each in history.accepted})),
-    ):
-        if read < len(tables.stamped_files(store, name)):
-            raise _damaged(history, name)
 
 
 def _damaged(history: History, table: str) -> StoreError:

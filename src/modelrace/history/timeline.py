@@ -8,7 +8,7 @@ from modelrace.history.baselines import History
 from modelrace.store.tables import Row
 
 _SHOWN = """run_id started_at host status noisy latency_p50_ms speedup metric score peak_rss_bytes
-    artifact_bytes"""
+    artifact_bytes git_commit"""
 
 
 def chosen(rows: Sequence[Row], name: str | None, engine: str | None) -> list[Row]:
@@ -45,6 +45,7 @@ def timelines(
     if last < 1:
         raise BadInput("--last takes a number of runs, from 1.")
     baselines, points, rows = history.baselines(run_id), history.points(known, last + 1, run_id), []
+    notes = {(each["series"], each["run_id"]): each["note"] for each in history.accepted}
     for each in known:
         previous: Row | None = None
         own: list[Row] = []
@@ -55,6 +56,7 @@ def timelines(
                 | {
                     "baseline": baselines.get(each["series"], {}).get("run_id") == point["run_id"],
                     "changed": series.causes(previous, point, history.packages) if previous else [],
+                    "note": notes.get((each["series"], point["run_id"])),
                 }
             )
             previous = point if point["status"] == "ok" else previous

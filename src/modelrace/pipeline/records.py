@@ -1,7 +1,6 @@
 """The records that the steps of a run pass to one another."""
 
 import dataclasses
-import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,6 +27,7 @@ from modelrace.store.artifacts import Artifact
 from modelrace.store.files import writing
 from modelrace.store.layout import Store
 from modelrace.store.tables import create_tables
+from modelrace.store.unfinished import new_run_id
 from modelrace.suite.pools import LOCAL
 from modelrace.suite.spec import Suite
 
@@ -46,9 +46,7 @@ class Run:
         store.create()
         create_tables(store)
         now = datetime.now(UTC)
-        # Ids sort by time.
-        run_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03d}{secrets.token_hex(3)}"
-        return cls.join(run_id, now, suite, store, LOCAL)
+        return cls.join(new_run_id(now), now, suite, store, LOCAL)
 
     @classmethod
     def join(

@@ -28,6 +28,12 @@ def worth_saying(found: Sequence[Row]) -> list[Row]:
 def sentence(finding: Row) -> str:
     changed = ", ".join(finding["changed"]) or "nothing"
     since = f"Changed since {finding['baseline_run_id']}: {changed}."
+    before, after = finding.get("baseline_git_commit"), finding.get("git_commit")
+    if before and after and before != after:
+        since += f" Commit {units.commit(before)} -> {units.commit(after)}."
+    before, after = finding.get("baseline_macs"), finding.get("macs")
+    if before and after and before != after:
+        since += f" MACs {before:,} -> {after:,}, {after / before - 1:+.1%}."
     return f"{finding['description']}: {what_happened(finding)}. {since}"
 
 
@@ -65,9 +71,11 @@ def timeline_cells(rows: Sequence[Row]) -> Cells:
     cells = [
         [
             row["run_id"],
+            units.commit(row["git_commit"] or ""),
             row["status"],
             ", ".join(
                 [*["baseline"] * row["baseline"], *["noisy"] * bool(row["noisy"]), *row["changed"]]
+                + ([f'accepted: "{row["note"]}"'] if row["note"] else [])
             ),
             units.figure(row["latency_p50_ms"]),
             units.NOT_MEASURED if row["speedup"] is None else f"{units.ratio(row['speedup'])}x",
@@ -78,7 +86,7 @@ def timeline_cells(rows: Sequence[Row]) -> Cells:
         for row in rows
     ]
     figures = ["p50 ms", "speed-up", "score", "memory", "size"]
-    return Cells(["run", "status", "changed"], figures, cells)
+    return Cells(["run", "commit", "status", "changed"], figures, cells)
 
 
 def _figure(measure: str, value: float) -> str:

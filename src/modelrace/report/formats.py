@@ -13,6 +13,7 @@ from modelrace.errors import BadInput, unknown_name
 
 if TYPE_CHECKING:
     from modelrace.store.layout import Store
+    from modelrace.store.unfinished import Unfinished
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -29,12 +30,14 @@ def format_of(named: str | None, file: Path | None) -> str:
     return _BY_SUFFIX[key]
 
 
-def rendered(store: "Store", rows: list[dict[str, Any]], form: str) -> str:
-    """It shows the rematches that are stored, and races none."""
+def rendered(
+    store: "Store", rows: list[dict[str, Any]], form: str, later: "Unfinished | None" = None
+) -> str:
+    """It shows the rematches that are stored, and races none. `later` didn't finish."""
     if form in ("csv", "json"):
         return as_csv(rows) if form == "csv" else as_json(rows) + "\n"
     from modelrace.history.baselines import History
-    from modelrace.history.comparison import check
+    from modelrace.history.comparison import check, damage_alarm
 
     history = History(store)
     found, _ = check(history, rows)
@@ -43,10 +46,26 @@ def rendered(store: "Store", rows: list[dict[str, Any]], form: str) -> str:
 
         return as_html(history, rows, found)
     from modelrace.report.changes import changes_as_markdown
-    from modelrace.report.markdown import failures_as_markdown, results_as_markdown
+    from modelrace.report.markdown import (
+        escaped,
+        failures_as_markdown,
+        results_as_markdown,
+        run_as_markdown,
+    )
 
-    changes = f"### Since the baselines\n\n{changes_as_markdown(found)}" if found else ""
-    return "\n".join(filter(None, [results_as_markdown(rows), changes, failures_as_markdown(rows)]))
+    blocks = []
+    if later:
+        heading = "The last run failed" if later.error else "The last run hasn't finished"
+        blocks.append(f"### {heading}\n\n{escaped(f'T{str(later)[1:]}.')}\n")
+        # In a pull request's summary, an earlier run's verdict would be taken for this one's.
+        if later.error and later.id != rows[0]["run_id"]:
+            return blocks[0]
+    if alarm := damage_alarm(history, rows):
+        blocks.append(f"### The comparison fails: {escaped(alarm.words)}\n")
+    if found:
+        blocks.append(f"### Since the baselines\n\n{changes_as_markdown(found)}")
+    blocks += [results_as_markdown(rows), failures_as_markdown(rows), run_as_markdown(rows)]
+    return "\n".join(filter(None, blocks))
 
 
 def as_json(rows: Rows) -> str:

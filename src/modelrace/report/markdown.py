@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from modelrace import units
 from modelrace.report.summary import Cells, Summary, summaries
 from modelrace.store.tables import Row
 
@@ -11,6 +12,15 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>|#!~&$@]|(?<=:)/(?=/)|(?<=www)\.|^[-+=])")
 
 def results_as_markdown(rows: Sequence[Row]) -> str:
     return "\n\n".join(block for summary in summaries(rows) for block in _blocks(summary)) + "\n"
+
+
+def run_as_markdown(rows: Sequence[Row]) -> str:
+    """Which run this is."""
+    commits = dict.fromkeys(units.commit(row["git_commit"]) for row in rows if row["git_commit"])
+    of = f", of commit {', '.join(commits)}" if commits else ""
+    return (
+        f"Run {rows[0]['run_id']}{escaped(of)}, begun {rows[0]['started_at']:%Y-%m-%d %H:%M} UTC.\n"
+    )
 
 
 def failures_as_markdown(rows: Sequence[Row]) -> str:

@@ -55,12 +55,15 @@ class Bucket:
 
     def download(self, places: Mapping[Path, Path]) -> None:
         """Copy objects to other places. One that is missing is left out."""
+
+        def get(key: str, place: str) -> None:
+            with contextlib.suppress(FileNotFoundError):
+                self._s3.get_file(key, place)
+
         with self._reaching("read"):
             for place in places.values():
                 place.parent.mkdir(parents=True, exist_ok=True)
-            with contextlib.suppress(FileNotFoundError):
-                pairs = [(self._key(path), str(place)) for path, place in places.items()]
-                self._each(self._s3.get_file, pairs)
+            self._each(get, [(self._key(path), str(place)) for path, place in places.items()])
 
     def refresh(self, stamps: Stamps) -> None:
         """Bring these files of the mirror up to date, each in one rename."""

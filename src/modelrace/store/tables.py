@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from modelrace.errors import BadInput, DamageWarning, StoreError, one_line, unknown_name
 from modelrace.store.bucket import Stamps
+from modelrace.store.checksums import checksummed, verified
 from modelrace.store.layout import Store
 from modelrace.store.schema import TABLES
 
@@ -49,7 +50,7 @@ def stored_race(store: Store, race_id: str) -> list[Row]:
     """A race's results, or none if they aren't there or are damaged."""
     data = store.read(store.root / "results" / f"{race_id}.parquet")
     try:
-        rows: list[Row] = _read(pa.BufferReader(data or b""), TABLES["results"]).to_pylist()
+        rows: list[Row] = _read(data or b"", TABLES["results"]).to_pylist()
     except (OSError, ValueError, pa.ArrowException):
         return []
     return rows
@@ -69,7 +70,7 @@ def read_files(store: Store, files: Stamps, schema: pa.Schema) -> Iterator[tuple
         bucket.refresh(files)
     for path in files:
         try:
-            yield path, _read(path, schema)
+            yield path, _read(path.read_bytes(), schema)
         except (OSError, ValueError, pa.ArrowException) as error:
             message = f"Skipped {store.uri(path)}, which is damaged ({one_line(error)})."
             warnings.warn(message, DamageWarning, stacklevel=2)
@@ -84,7 +85,7 @@ def run_rows(store: Store, run_id: str) -> list[Row]:
 
 def run_ids(store: Store) -> list[str]:
     """Oldest first."""
-    return sorted(set(map(_run_of, _listing(store, "results"))))
+    return sorted(set(map(run_of, _listing(store, "results"))))
 
 
 def find_run(store: Store, text: str | None) -> str:
@@ -107,7 +108,7 @@ def find_run(store: Store, text: str | None) -> str:
 def stamped_files(store: Store, name: str, run_id: str | None = None) -> Stamps:
     """A table's files, oldest run first."""
     folder, names = store.root / name, _listing(store, name)
-    wanted = (file for file in names if run_id in (None, _run_of(file)))
+    wanted = (file for file in names if run_id in (None, run_of(file)))
     return {folder / file: names[file] or _stamp(folder / file) for file in wanted}
 
 
@@ -133,13 +134,12 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _run_of(file: str) -> str:
+def run_of(file: str) -> str:
     return file.rpartition("-")[0]
 
 
-def _read(source: Path | pa.BufferReader, schema: pa.Schema) -> pa.Table:
-    file = pq.ParquetFile(source, page_checksum_verification=True)
-    table = file.read(schema.names, use_threads=False)
+def _read(data: bytes, schema: pa.Schema) -> pa.Table:
+    table = verified(data).read(schema.names, use_threads=False).replace_schema_metadata()
     if "run_id" not in table.column_names:
         raise ValueError("it has no run_id column")
     if table.schema.equals(schema):
@@ -152,9 +152,7 @@ def _read(source: Path | pa.BufferReader, schema: pa.Schema) -> pa.Table:
 
 
 def write_file(store: Store, path: Path, table: pa.Table) -> None:
-    buffer = pa.BufferOutputStream()
-    pq.write_table(table, buffer, compression="zstd", write_page_checksum=True)
-    store.write(path, buffer.getvalue().to_pybytes())
+    store.write(path, checksummed(table))
 
 
 def races(rows: Sequence[Row]) -> list[list[Row]]:
