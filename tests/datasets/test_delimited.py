@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from modelrace import BadInput
 from modelrace.datasets import delimited
+from modelrace.datasets.readers import open_dataset
 from modelrace.spec.cases import Data
 
 ROWS = [("a fine, warm film", "1"), ('he said "no"', "0"), ("café; dull", "0")]
@@ -39,6 +40,7 @@ SAVED = {
     "joined files": CLEAN.replace("café", "text,label\ncafé"),
     "semicolons": 'sep=;\ntext;label\na fine, warm film;1\nhe said "no";0\n"café; dull";0\n',
     "tabs, unquoted": "label\tsentence\n" + "".join(f"{b}\t{a}\n" for a, b in ROWS),
+    "total": CLEAN + "Total,1\n",
     "pandas' index": ',text,label\n0,"a fine, warm film",1\n1,"he said ""no""",0\n2,café; dull,0',
 }
 
@@ -80,7 +82,9 @@ def test_pairs_named_columns_and_no_labels(read):
         ("text,stars\nfine,1", "label_column"),
         ("text,label,label\nfine,1,0", "two columns called label"),
         (CLEAN.encode("cp1252"), "line 4: this is not UTF-8"),
-        ("text,label\na,1\nb,1\nTotal,2", "line 4 looks like a spreadsheet's total"),
+        ("\n" * 50 + CLEAN, "no header in its first 50 lines"),
+        ("title\n" * 50 + CLEAN, "no header with text and label in its first 50 lines"),
+        pytest.param('text\n"open\n' + "row\n" * 900 + 'a 5"', "lines 2 to 903", id="runs on"),
         ("", "empty"),
         (b"PK\x03\x04", "workbook"),
         pytest.param("text,label\n" + "x" * 2**20, "1 MiB", id="huge"),
@@ -89,6 +93,14 @@ def test_pairs_named_columns_and_no_labels(read):
 def test_what_cant_be_read_for_sure_is_refused_with_its_line(read, content, words):
     with pytest.raises(BadInput, match=words):
         read(content)
+
+
+@pytest.mark.parametrize("last", [",Total,1", "Grand total:,,2", ",TOTAL,"])
+def test_a_total_is_left_out_and_mentioned_if_it_is_the_last_row(tmp_path, last):
+    (tmp_path / "test.csv").write_text(f"id,text,label\n,total,1\n2,b,0\n{last}")
+    dataset = open_dataset(Data(str(tmp_path)), None)
+    assert [sample.value for sample in dataset.samples()] == ["total", "b"]
+    assert dataset.notes[-1] == "left out test.csv, line 4, a spreadsheet's total"
 
 
 texts = st.text('ab ,;"\né', min_size=1).map(str.strip).filter(lambda t: "a" in t.split("\n")[0])

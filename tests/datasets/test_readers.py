@@ -220,3 +220,36 @@ def test_arrays_are_read_a_row_at_a_time(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 4_000_000  # a tenth of the file
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("classes", "nested", "refused"),
+    [
+        ("car bus train", "car bus train", False),
+        ("cup beaker test_tube", "test_tube", False),
+        ("beaker test_tube", "test_tube", True),
+        ("invalid valid", "invalid valid", True),
+    ],
+)
+def test_a_class_named_like_a_split_is_scored_whole_or_refused(tmp_path, classes, nested, refused):
+    for name in classes.split():
+        inner = {f"{name}/day": 0, f"{name}/night": 0} if name in nested.split() else {name: 0}
+        write_images(tmp_path, inner, count=2 // len(inner))
+    if refused:
+        with pytest.raises(BadInput, match="either a split, or a class"):
+            opened(tmp_path)
+    else:
+        assert take_survey(opened(tmp_path)).count == 6
+
+
+@pytest.mark.parametrize("names", ["train val extra", "seg_train seg_test seg_pred"])
+def test_two_splits_stay_splits_beside_another_folder(tmp_path, names):
+    for name in names.split():
+        write_images(tmp_path / name, RGB, count=1)
+    assert opened(tmp_path).name.endswith(names.split()[1])
+
+
+def test_a_folder_one_level_too_high_is_refused(tmp_path):
+    write_images(tmp_path / "flowers", RGB)
+    with pytest.raises(BadInput, match=f"give --data {tmp_path}/flowers"):
+        take_survey(opened(tmp_path))

@@ -153,8 +153,6 @@ TCN = "target: builtin:tcn\n"
         (TCN + "data: s3://bucket/set.parquet", "local file"),
         (TCN + "artifact: suite.yaml", r"--artifact takes .*\.xml"),
         (TCN + "requirements: ['--index-url=x']", "not a requirement"),
-        (TCN + "classes: [yes, no]", "quotes"),
-        (TCN + "revision: 1.10", "revision: put quotes"),
         (TCN + "pools: cpu\ndevice: mps", "None of the pools cpu races on mps"),
         (TCN + "input_shape: 1,4:int65", "Did you mean 'int64'"),
         (TCN + "input_shape: ['a=1', 'a=2']", "two inputs are called a"),
@@ -216,3 +214,23 @@ def test_any_text_is_parsed_or_refused_as_bad_input(text):
     with contextlib.suppress(BadInput):
         target = Target.parse(text)
         assert Target.parse(str(target)) == target
+
+
+def test_names_stay_as_typed_and_arguments_stay_numbers(tmp_path):
+    text = "target: builtin:tcn\nname: 1.10\nargs: {classes: 3}\nclasses: [01, 010, 1.10, no]\n"
+    (file := tmp_path / "suite.yaml").write_text(text + "data: .")
+    (case,) = load_suite(file, {}).cases()
+    assert (case.name, case.classes) == ("1.10", ("01", "010", "1.10", "no"))
+    assert case.args == {"classes": 3}
+    (case,) = load_suite(file, {}, ["classes=[07, 08]", "args.classes=2"]).cases()
+    assert (case.classes, case.args) == (("07", "08"), {"classes": 2})
+
+
+def test_too_many_values_are_refused_before_the_rest_is_read(tmp_path):
+    (file := tmp_path / "suite.yaml").write_text(f"threads: [{'1,' * 500_000} ]] not YAML")
+    with pytest.raises(BadInput, match="over 20,000 values"):
+        load_suite(file, {})
+
+
+def test_a_revision_stays_as_typed():
+    assert load_suite("hf:a/b", {}, ["revision=1.10"]).cases()[0].revision == "1.10"

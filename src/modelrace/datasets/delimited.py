@@ -10,7 +10,7 @@ import collections
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,9 +23,11 @@ from modelrace.spec.cases import Data
 MAX_LINE_CHARACTERS = 1 << 20
 MAX_RECORD_LINES = 1000
 _HEADER_WITHIN_LINES = 50
+# With no second column, only its length tells one quoted text from rows between stray quotes.
+_LINES_OF_A_LONE_TEXT = 50
 _DELIMITERS = "\t,;|"
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_TOTAL = re.compile("(grand )?total:?", re.IGNORECASE)
+_TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
 
 Line = tuple[int, str]
 
@@ -46,26 +48,31 @@ def read(path: Path, data: Data) -> Dataset:
         raise BadInput("A CSV or TSV gives a text or a pair of them. Save numbers as .npz.")
     label_at = columns.index(label) if label else None
 
+    notes = naming.columns_used(inputs, label, columns)
+
     def samples() -> Iterator[Sample]:
-        total_at = None
-        seen: set[str] = set()
-        for number, fields in _Records(path, layout, label_at):
+        records = itertools.chain(_Records(path, layout, label_at), [None])
+        for record, following in itertools.pairwise(records):
+            assert record
+            number, fields = record
             where = f"{path.name}, line {number}"
+            if not following and is_total(fields):
+                if (note := f"left out {where}, a spreadsheet's total") not in notes:
+                    notes.append(note)
+                return
             texts = tuple(fields[columns.index(column)] for column in inputs)
             if not any(texts):
                 raise BadInput(f"{where} has no text in {inputs[0]}. Fill it in or remove the row.")
             value = fields[label_at] if label_at is not None else ""
             if layout.delimiter != "," and re.fullmatch("-?[0-9]+,[0-9]+", value):
                 value = value.replace(",", ".")
-            is_total = _TOTAL.fullmatch(texts[0]) and value not in seen
-            total_at = where if is_total and label else None
-            if len(seen) < 1000:
-                seen.add(value)
             yield Sample(where, texts if texts[1:] else texts[0], value or None)
-        if total_at:
-            raise BadInput(f"{total_at} looks like a spreadsheet's total. Remove it.")
 
-    return Dataset(path.name, samples, notes=naming.columns_used(inputs, label, columns))
+    return Dataset(path.name, samples, notes=notes)
+
+
+def is_total(cells: Iterable[str]) -> bool:
+    return bool(_TOTAL.fullmatch(next(filter(None, cells), "")))
 
 
 def lines_of(path: Path) -> Iterator[Line]:
@@ -112,6 +119,8 @@ def _find_header(path: Path, data: Data) -> _Layout:
                 found = sum(bool(group & set(map(naming.plain, names))) for group in wanted)
                 candidates.append((found, _Layout(number, delimiter, names)))
     if not candidates:
+        if next(itertools.islice(lines_of(path), _HEADER_WITHIN_LINES, None), None):
+            raise BadInput(f"{path.name} has no header in its first {_HEADER_WITHIN_LINES} lines.")
         raise BadInput(f"{path.name} is empty.")
     most = max(found for found, _ in candidates)
     best = [layout for found, layout in candidates if found == most]
@@ -125,9 +134,9 @@ def _find_header(path: Path, data: Data) -> _Layout:
         most, layout = 0, first
     if not most and not (data.input_columns or data.label_column):
         raise BadInput(
-            f"{path.name} has no header with text and label; it starts with "
-            f"{', '.join(layout.columns):.60}. Add one, or name the columns with "
-            "--set input_column=NAME --set label_column=NAME."
+            f"{path.name} has no header with text and label in its first "
+            f"{_HEADER_WITHIN_LINES} lines; it starts with {', '.join(layout.columns):.60}. "
+            "Add one, or name the columns with --set input_column=NAME --set label_column=NAME."
         )
     return layout
 
@@ -183,7 +192,8 @@ class _Records:
             fields = self._fitted(_quoted("\n".join(texts), self._layout.delimiter))
             if fields:
                 # Two stray quotes would swallow all the records between them.
-                if not all(self._is_record(text, fields) for text in texts if text.strip()):
+                runs_on = self._width == 1 and len(texts) > _LINES_OF_A_LONE_TEXT
+                if not (runs_on or all(self._is_record(t, fields) for t in texts if t.strip())):
                     return fields, len(texts)
                 if self._layout.delimiter == "\t":  # which a text hardly ever holds
                     return None, 1

@@ -41,6 +41,17 @@ def split_within(folder: Path, data: Data) -> Path | None:
     only_splits = len(named) == len(subfolders) and (exact or len(set(named.values())) > 1)
     if not (nested or only_splits or len(exact) > 1):
         return None
+    others = [sub for sub in subfolders if sub not in named and holds_images(sub)]
+    # Such as seg_train beside seg_test.
+    stems = {sub.name.lower().replace(split, "") for sub, split in named.items()}
+    if others and not (len(exact) > 1 or (len(named) > 1 and len(stems) == 1)):
+        if others[1:] and all(named[sub] in naming.TRAINING_SPLITS for sub in exact):
+            return None
+        doubtful = (exact or [*named])[0]
+        raise BadInput(
+            f"{doubtful} is either a split, or a class beside {others[0].name}. For a split, name "
+            "it with --data. For a class, move its images out of their subfolders."
+        )
     split = naming.choose_split(named.values(), data, folder.name)
     chosen = [sub for sub in named if named[sub] == split]
     chosen = [sub for sub in chosen if sub in exact] or chosen
@@ -59,6 +70,7 @@ def read(root: Path, data: Data) -> Dataset:
 
     def by_class() -> Iterator[Sample]:
         classes = [entry for entry in visible(root) if entry.is_dir() and holds_images(entry)]
+        _require_several(root, classes)
         strays, first_stray = 0, ""
         for path in _walk(root):
             if _is_image(path) and (not classes or path.parent != root):
@@ -83,6 +95,19 @@ def read(root: Path, data: Data) -> Dataset:
         part = (split_within(images, data) or images).relative_to(images)
         return Dataset(str(root.name / part), lambda: with_masks(images / part, masks / part))
     return Dataset(root.name, by_class, notes=notes)
+
+
+def _require_several(root: Path, classes: list[Path]) -> None:
+    """A lone subfolder whose own images are all in several subfolders is no class."""
+    if len(classes) != 1:
+        return
+    entries = visible(only := classes[0])
+    inner = {path.parent for path in _walk(only) if _is_image(path)}
+    if len(inner) > 1 and not any(entry.is_file() and _is_image(entry) for entry in entries):
+        raise BadInput(
+            f"{root} holds only {only.name}, which would be every image's label. The classes seem "
+            f"to be further down: give --data {only}."
+        )
 
 
 def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:

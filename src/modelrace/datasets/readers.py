@@ -1,11 +1,11 @@
 """Finding the reader for whatever --data names."""
 
-import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from modelrace.datasets import arrays, cifar, delimited, folders, naming, user_function
-from modelrace.datasets.samples import Dataset
+from modelrace.datasets.samples import Dataset, Sample
 from modelrace.errors import BadInput
 from modelrace.spec.cases import CIFAR10, Data
 from modelrace.spec.targets import callable_in
@@ -89,9 +89,10 @@ def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
         )
     first = _open_file(files[0], data)
     more = f" and {len(files) - 1} more" if files[1:] else ""
-    return Dataset(
-        f"{folder.name}/{first.name}{more}",
-        lambda: itertools.chain.from_iterable(_open_file(f, data).samples() for f in files),
-        first.class_names,
-        first.notes,
-    )
+
+    def samples() -> Iterator[Sample]:
+        for file in files:
+            yield from (shard := _open_file(file, data)).samples()
+            first.notes.extend([note for note in shard.notes if note not in first.notes])
+
+    return Dataset(f"{folder.name}/{first.name}{more}", samples, first.class_names, first.notes)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
+from modelrace.datasets.pixels import decode_image
 from modelrace.errors import BadInput, one_line
 
 
@@ -25,9 +26,7 @@ class Picture:
             if isinstance(self.source, np.ndarray):
                 return Image.fromarray(self.source)
             file = io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
-            with Image.open(file) as image:
-                image.load()
-                return ImageOps.exif_transpose(image)
+            return decode_image(file)
         except UnidentifiedImageError as error:
             raise BadInput(f"{where} is not an image that Pillow can read") from error
         except Exception as error:  # decoders raise all kinds

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from modelrace.datasets.labels import key_of_label, number_in
+from modelrace.datasets.pixels import in_8_bits
 from modelrace.datasets.samples import Dataset, Picture, Sample, modality_of
 from modelrace.errors import BadInput
 from modelrace.runner.protocol import report
@@ -77,6 +78,10 @@ def take_survey(dataset: Dataset) -> Survey:
 def _note_images(survey: Survey, sample: Sample) -> None:
     if isinstance(sample.value, Picture):
         image = sample.value.open(sample.where)
+        try:
+            in_8_bits(image)
+        except ValueError as error:
+            raise BadInput(f"{sample.where}: {error}") from None
         survey.has_colour |= Image.getmodebase(image.mode) != "L"
         if len(survey.image_sizes) < 2:
             survey.image_sizes.add((image.height, image.width))

@@ -4,17 +4,23 @@ import csv
 import difflib
 import io
 import re
+import typing
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from modelrace.datasets.delimited import lines_of
+from modelrace.datasets.delimited import is_total, lines_of
 from modelrace.errors import BadInput, unknown_name
 from modelrace.progress import progress
 
 Record = TypeVar("Record", bound=BaseModel)
+_TWO_WAYS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+# Such as 2,5 or 1.250,5: any separator of thousands is the other mark.
+_LAST_MARK = re.compile(
+    r"(?:[0-9]*|[0-9]{1,3}(?:,[0-9]{3})+(?=\.)|[0-9]{1,3}(?:\.[0-9]{3})+(?=,))([.,])[0-9]+"
+)
 
 
 def read_sheet(path: Path, record: type[Record]) -> Iterator[tuple[str, Record]]:
@@ -25,6 +31,7 @@ def read_sheet(path: Path, record: type[Record]) -> Iterator[tuple[str, Record]]
         raise BadInput(f"Can't read {path}: {error.strerror}.") from error
     start, delimiter, columns = _header(path, lines, record)
     rows = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, strict=True)
+    found: list[tuple[str, dict[str, str]]] = []
     try:
         for row in rows:
             where, cells = f"{path.name}, line {start + rows.line_num}", [c.strip() for c in row]
@@ -32,10 +39,45 @@ def read_sheet(path: Path, record: type[Record]) -> Iterator[tuple[str, Record]]
                 continue
             if any(cells[len(columns) :]):
                 raise BadInput(f"{where} has more cells than the header. Quote those with commas.")
-            values = {name: cell for name, cell in zip(columns, cells, strict=False) if cell}
-            yield where, _validated(record, values, where, decimal_comma=delimiter != ",")
+            if is_total(cells):
+                progress.info("warning: left out %s, a spreadsheet's total", where)
+                continue
+            found.append((where, {n: c for n, c in zip(columns, cells, strict=False) if n and c}))
     except csv.Error as error:
         raise BadInput(f"{path.name}, line {start + rows.line_num}: {error}.") from error
+    numeric = {name for name, field in record.model_fields.items() if _is_number(field.annotation)}
+    numbers = [cell for _, values in found for name, cell in values.items() if name in numeric]
+    mark = _decimal_mark(numbers, delimiter)
+    for where, values in found:
+        plain = {n: _number(values[n], mark, f"{where}: {n}") for n in numeric & values.keys()}
+        yield where, _validated(record, values | plain, where)
+
+
+def _is_number(annotation: object) -> bool:
+    return annotation in (int, float) or any(map(_is_number, typing.get_args(annotation)))
+
+
+def _decimal_mark(numbers: list[str], delimiter: str) -> str | None:
+    """The one that the file's numbers show. With commas between cells, the point by default."""
+    shown = (_LAST_MARK.fullmatch(text) for text in numbers if not _TWO_WAYS.fullmatch(text))
+    marks = {match[1] for match in shown if match}
+    marks = marks or ({"."} if delimiter == "," and "," not in "".join(numbers) else marks)
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _number(text: str, mark: str | None, place: str) -> str:
+    if _TWO_WAYS.fullmatch(text):
+        if mark is None:
+            raise BadInput(
+                f"{place} is {text}, which reads two ways. Write it with no thousands separator, "
+                "or with another number of decimals."
+            )
+    elif match := _LAST_MARK.fullmatch(text):
+        mark = match[1]
+    else:
+        return text
+    thousands = "." if mark == "," else ","
+    return text.replace(thousands, "").replace(mark, ".")
 
 
 def _header(path: Path, lines: list[str], record: type[BaseModel]) -> tuple[int, str, list[str]]:
@@ -61,15 +103,7 @@ def _check_columns(path: Path, columns: list[str], record: type[BaseModel]) -> N
             raise BadInput(f"{path.name} has two columns called {name}.")
 
 
-def _validated(
-    record: type[Record], values: dict[str, str], where: str, decimal_comma: bool
-) -> Record:
-    values.pop("", None)
-    for name, text in values.items():
-        if decimal_comma and re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", text):
-            raise BadInput(f"{where}: {name} is {text}, which reads two ways. Use a decimal point.")
-        if decimal_comma and re.fullmatch(r"[0-9]+,[0-9]+", text):
-            values[name] = text.replace(",", ".")
+def _validated(record: type[Record], values: dict[str, str], where: str) -> Record:
     try:
         return record.model_validate(values)
     except ValidationError as error:

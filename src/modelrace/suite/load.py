@@ -53,7 +53,9 @@ def key_and_value(text: str, flag: str, example: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise BadInput(f"{flag} takes KEY=VALUE, as in {flag} {example}, not '{text}'.")
-    return key.strip(), parse_yaml(value, f"{flag} {key}")
+    parts = key.strip().split(".")
+    suite_key = "args" if flag == "--arg" or "args" in parts else parts[-1]
+    return key.strip(), parse_yaml(value, f"{flag} {key}", suite_key)
 
 
 def _assign(data: dict[str, Any], key: str, value: Any) -> None:

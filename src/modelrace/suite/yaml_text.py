@@ -12,8 +12,24 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 20_000
 
 
+# Under these keys, 01 and 1.10 are names and not numbers.
+_TEXT_KEYS = ("classes", "name", "revision", "weights_key", "input_column", "label_column")
+
+
+class _TooManyValues(Exception):
+    pass
+
+
 class _Loader(yaml.SafeLoader):
     """Reads 1e-3 as a number, as YAML 1.2 does. PyYAML alone would make it text."""
+
+    values = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise _TooManyValues
+        return super().compose_node(parent, index)
 
 
 _Loader.add_implicit_resolver(
@@ -41,14 +57,18 @@ def read_yaml(path: Path) -> Any:
     return parse_yaml(text.replace("\N{NO-BREAK SPACE}", " "), str(path))
 
 
-def parse_yaml(text: str, origin: str) -> Any:
+def parse_yaml(text: str, origin: str, key: str = "") -> Any:
+    """`key` is the suite's key whose value this is."""
     try:
         loader = _Loader(text)
         root = loader.get_single_node()
         if root is None:
             return None
         _check(root, origin)
+        _keep_as_typed(root, key)
         return loader.construct_document(root)
+    except _TooManyValues:
+        raise BadInput(f"{origin} holds over {MAX_VALUES:,} values, the limit.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = ", ".join(part for part in (error.context, error.problem) if part)
@@ -57,6 +77,18 @@ def parse_yaml(text: str, origin: str) -> Any:
         raise
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{origin}: not valid YAML ({str(error).splitlines()[0]}).") from error
+
+
+def _keep_as_typed(node: yaml.Node, key: str, listed: bool = False) -> None:
+    if isinstance(node, yaml.MappingNode) and key in ("", "models", "train"):
+        for name, value in node.value:
+            _keep_as_typed(value, str(name.value))
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _keep_as_typed(item, key, listed=True)
+    elif isinstance(node, yaml.ScalarNode) and key in _TEXT_KEYS:
+        is_absent = node.tag.endswith(":null") and not listed
+        node.tag = node.tag if is_absent else "tag:yaml.org,2002:str"
 
 
 def _check(root: yaml.Node, origin: str) -> None:

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
+from modelrace.datasets.pixels import decode_image, in_8_bits
 from modelrace.kinds.predict import Manifest, Prepare
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.images import PILLOW_MODES
@@ -45,13 +46,11 @@ def resized_and_cropped(
 
 
 def convert_mode(image: Image.Image, mode: str) -> Image.Image:
-    if image.mode.startswith("I;16"):  # convert would turn everything above 255 white
-        image = Image.fromarray(np.rint(np.asarray(image) / 257).astype(np.uint8))
-    return image.convert(mode)
+    return in_8_bits(image).convert(mode)
 
 
 def open_image(image: Any) -> Image.Image:
-    return image if isinstance(image, Image.Image) else ImageOps.exif_transpose(Image.open(image))
+    return image if isinstance(image, Image.Image) else decode_image(image)
 
 
 def from_images(manifest: Manifest) -> Prepare:
