@@ -27,7 +27,11 @@ def save_weights(model: nn.Module, folder: Path, metadata: dict[str, str] | None
         # safetensors refuses two views of one buffer.
         tensors[name] = (tensor.clone() if storage in storages else tensor).contiguous()
         storages.add(storage)
-    save_file(tensors, folder / WEIGHTS_FILE, metadata)
+    # safetensors makes its file private, and another user's worker may have to read it.
+    (file := folder / WEIGHTS_FILE).touch()
+    mode = file.stat().st_mode
+    save_file(tensors, file, metadata)
+    file.chmod(mode)
 
 
 def load_weights(model: nn.Module, snapshot: Snapshot) -> None:

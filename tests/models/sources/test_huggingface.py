@@ -140,3 +140,27 @@ def test_remote_code_runs_only_with_the_flag(race, bert, tmp_path, monkeypatch):
     assert not marker.exists()
     rows = race(f"hf:{folder}", engines="eager", trust_remote_code=True, sequence_length=8)
     assert (rows["eager"]["status"], marker.exists()) == ("ok", True)
+
+
+@pytest.mark.parametrize("layout", ["beside its base", "alone", "with a new head"])
+def test_a_lora_adapter_is_merged_and_recorded(bert, tmp_path, layout):
+    import peft
+    import torch
+    import transformers
+
+    head = {"num_labels": 3, "ignore_mismatched_sizes": True} if layout == "with a new head" else {}
+    base = transformers.AutoModelForSequenceClassification.from_pretrained(bert, **head)
+    lora = peft.LoraConfig(task_type="SEQ_CLS", r=2, init_lora_weights=False)
+    adapted, folder = peft.get_peft_model(base, lora).eval(), tmp_path / "tuned"
+    if layout == "beside its base":
+        shutil.copytree(bert, folder)
+    adapted.save_pretrained(folder)
+    snapshot, ids = (
+        snapshot_of(f"hf:{folder}", tmp_path, sequence_length=8),
+        torch.tensor([[2, 5, 3]]),
+    )
+    assert snapshot.weights == "adapter"
+    got = restore(snapshot)(ids).logits
+    assert torch.allclose(got, adapted(ids).logits, atol=1e-4)
+    with adapted.disable_adapter():
+        assert not torch.allclose(got, adapted(ids).logits, atol=1e-2)

@@ -15,6 +15,7 @@ from safetensors import safe_open
 from torch import _weights_only_unpickler as safe_unpickler
 
 from modelrace.errors import BadInput, one_line
+from modelrace.models.checkpoints.shards import files_of
 
 SETTINGS = "modelrace"
 """Under this name, trained weights carry what it takes to use them."""
@@ -51,8 +52,18 @@ class _StandIn:
 
 
 def read_checkpoint(path: Path, allow_pickle: bool) -> Checkpoint:
-    if path.is_dir():
-        raise BadInput(f"{path} is a folder. Name the checkpoint in it, or race it as hf:FOLDER.")
+    first, *others = (_read_file(file, allow_pickle) for file in files_of(path))
+    if not others:
+        return first
+    content: dict[str, Any] = {}
+    for shard in (first, *others):
+        if not isinstance(shard.content, dict) or content.keys() & shard.content.keys():
+            raise BadInput(f"{shard.name} is not a shard with tensors of its own.")
+        content |= shard.content
+    return Checkpoint(path.name, content, first.settings)
+
+
+def _read_file(path: Path, allow_pickle: bool) -> Checkpoint:
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"version https://git-lfs"):
@@ -79,6 +90,11 @@ def _unpickle(path: Path, zipped: bool, allow_pickle: bool) -> Any:
         with zipfile.ZipFile(path) as archive:
             if any(name.endswith("/constants.pkl") for name in archive.namelist()):
                 raise BadInput(f"{path.name} is a TorchScript export. Give it as --artifact.")
+            if any(name.endswith("/archive_format") for name in archive.namelist()):
+                raise BadInput(
+                    f"{path.name} is a torch.export program, and not weights. Give the model's "
+                    "source and its checkpoint."
+                )
     try:
         return _load_safely(path, zipped)
     except _RunsCode as error:

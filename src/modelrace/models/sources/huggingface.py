@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from modelrace.errors import BadInput, ChildFailed, one_line, unknown_name
+from modelrace.models.sources.adapters import PeftAdapter
 from modelrace.models.sources.built import UNTRAINED_HEAD, Built, downloading
 from modelrace.spec.cases import Case
 from modelrace.usercode.importing import UserCode
@@ -37,24 +38,32 @@ def locate(
     trusted = {"trust_remote_code": case.trust.trust_remote_code}
     if case.trust.trust_remote_code:
         code.watch()
-    config = _saved_config(snapshot, case) if snapshot else _config(case)
+    with _reading(str(case.target)):
+        adapter = None if snapshot else PeftAdapter.of(case)
+    base = adapter.base if adapter else case
+    config = _saved_config(snapshot, case) if snapshot else _config(base)
+    if adapter:
+        with _reading(f"the adapter of {case.target}"):
+            adapter.adjust_config(config)
     task = find_task(case, (config.architectures or ["Model"])[0])
     auto = getattr(transformers, task.hub_class)
 
     def make(fetch: bool) -> Built:
         weights = "random"
-        processor = functools.cache(lambda: _processor(case, model))
+        processor = functools.cache(lambda: _processor(_with_processor(case, base), model))
         if fetch:
-            with downloading(case):
+            source = adapter.base_alone() if adapter else contextlib.nullcontext(case.target.name)
+            with downloading(base), source as name:
                 model, loading = auto.from_pretrained(
-                    case.target.name,
+                    name,
                     config=config,
-                    revision=_pinned(case, config),
+                    revision=_pinned(base, config),
                     ignore_mismatched_sizes=True,
                     output_loading_info=True,
                     **trusted,
                 )
-            weights = _label(case, model, loading)
+            weights = _label(case, model, loading, adapter)
+            model = adapter.merged_into(model) if adapter else model
         else:
             with _without_initialising() if snapshot else contextlib.nullcontext():
                 model = auto.from_config(config, **trusted)
@@ -131,6 +140,12 @@ def _without_initialising() -> Any:
     return importlib.import_module(f"transformers.{home}").no_init_weights()
 
 
+def _with_processor(case: Case, base: Case) -> Case:
+    """An adapter's folder may have a tokenizer or image processor of its own."""
+    files = ("tokenizer_config.json", "preprocessor_config.json")
+    return case if any(Path(case.target.name, file).is_file() for file in files) else base
+
+
 def _processor(case: Case, model: Any) -> Any:
     import transformers
 
@@ -188,16 +203,17 @@ def _saved_config(snapshot: Path, case: Case) -> Any:
     return config
 
 
-def _label(case: Case, model: Any, loading: dict[str, Any]) -> str:
+def _label(case: Case, model: Any, loading: dict[str, Any], adapter: PeftAdapter | None) -> str:
     """transformers fills in whatever a checkpoint lacks, which is right only for a new head."""
     fresh = {*loading["missing_keys"], *(entry[0] for entry in loading["mismatched_keys"])}
+    fresh = {key for key in fresh if not (adapter and adapter.replaces(key))}
     prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
     if body := sorted(key for key in fresh if key.startswith(prefix) and "pooler." not in key):
         raise BadInput(
             f"The weights of {case.target.label} don't fit it: {len(body)} are missing or of "
             f"another shape, such as {body[0]}."
         )
-    return UNTRAINED_HEAD if fresh else "pretrained"
+    return UNTRAINED_HEAD if fresh else "adapter" if adapter else "pretrained"
 
 
 @contextlib.contextmanager
