@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -112,6 +113,8 @@ def test_a_text_classifier_takes_text_of_any_length_in_range(race, gpt2, store, 
                 folder := modelrace.ship(tmp_path / engine, engine=engine, store=store), *texts
             )
         )
+    assert "cut to 64 tokens" in predict(folder, texts[1]).stderr
+    assert "cut to" not in predict(folder, texts[0]).stderr
     assert "transformers" not in (folder / "requirements.txt").read_text()
     assert manifest(folder)["inputs"][0]["shape"] == [[1, 8], [2, 64]]
     found.append([predictions(folder, text)[0] for text in texts])
@@ -142,6 +145,24 @@ def test_a_scripted_model_is_called_as_it_was_written(race, store, tmp_path):
     assert predictions(folder, tmp_path / "in.npz") == [{"output": [[8] * 4] * 2}]
     np.savez(tmp_path / "in.npz", np.ones((3, 4)), np.ones((2, 4)))
     assert "must be [2, 4]" in predict(folder, tmp_path / "in.npz").stderr
+    np.savez(tmp_path / "in.npz", *np.ones((2, 2, 4), np.uint8))
+    assert "is uint8" in predict(folder, tmp_path / "in.npz").stderr
+    model = runpy.run_path(folder / "predict.py")["load"]()
+    arrays = {spec["name"]: np.ones((2, 4)) for spec in manifest(folder)["inputs"]}
+    assert model.predict(arrays) == [{"output": model.answer(arrays)[0].tolist()}]
+    assert model.predict([]) == []
+    (folder / "manifest.json").write_text("{}")
+    assert predict(folder).stderr.startswith("error: manifest.json is damaged")
+
+
+def test_a_file_that_appears_in_the_folder_meanwhile_is_kept(colours, tmp_path, monkeypatch):
+    def check(*_):
+        (tmp_path / "predict.py").write_text("mine")
+
+    monkeypatch.setattr("modelrace.shipping.folder._check", check)
+    with pytest.raises(modelrace.ModelraceError, match="has appeared"):
+        modelrace.ship(tmp_path, engine="onnxruntime", store=colours / "store")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
 def test_choosing_what_to_ship(race, cli, store, tmp_path):

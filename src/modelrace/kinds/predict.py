@@ -3,6 +3,8 @@
 import json
 import pickle
 import sys
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -38,6 +40,8 @@ class Model:
 
     def __init__(self, runners: dict[str, Runners], prepare: Callable[[Manifest], Any]) -> None:
         self.manifest = manifest = json.loads((FOLDER / "manifest.json").read_text("utf-8"))
+        if not isinstance(manifest, dict) or "essential" not in manifest:
+            raise RuntimeError("manifest.json is damaged. Copy the folder again.")
         for name in manifest["essential"]:
             file = FOLDER / name
             if not file.is_file() or file_digest(file) != manifest["checksums"][name]:
@@ -70,18 +74,24 @@ class Model:
         specs = self.manifest["outputs"]
         return {spec["name"]: output.tolist() for spec, output in zip(specs, outputs, strict=True)}
 
-    def answer(self, inputs: Arrays) -> Arrays:
-        """From the manifest's inputs to its outputs."""
+    def answer(self, inputs: Any) -> Arrays:
+        """From the manifest's inputs, in order or by name, to its outputs."""
+        inputs = in_order(inputs, self.manifest)
         for array, spec in zip(inputs, self.manifest["inputs"], strict=True):
             bounds = [size if isinstance(size, list) else [size, size] for size in spec["shape"]]
             fits = (low <= n <= high for n, (low, high) in zip(array.shape, bounds, strict=False))
             if array.ndim != len(bounds) or not all(fits):
                 raise ValueError(f"{spec['name']} is {array.shape}, and must be {spec['shape']}")
+            if array.dtype == np.uint8 and "float" in spec["dtype"]:
+                raise ValueError(f"{spec['name']} is uint8, and must be preprocessed to floats")
         types = (spec["dtype"] for spec in self.manifest["inputs"])
         return self.run([np.asarray(a, t, "C") for a, t in zip(inputs, types, strict=True)])
 
-    def predict(self, items: Sequence[Any]) -> list[Any]:
-        """A result for each image, text or file of arrays."""
+    def predict(self, items: Any) -> list[Any]:
+        """A result for each image, text, or set of arrays. One alone needs no list around it."""
+        is_input = isinstance(items, np.ndarray) and self.manifest["takes"] == "arrays"
+        if isinstance(items, str | Path | dict) or (is_input and items.dtype.kind in "biufc"):
+            items = [items]
         size = self.manifest["batch"][1] if self.manifest["takes"] != "arrays" else 1
         batches = [items[start : start + size] for start in range(0, len(items), size)]
         if self.manifest["requests"] == 1:
@@ -100,16 +110,42 @@ class Model:
         ]
 
 
+def read_arrays(file: str | Path) -> Any:
+    if not str(file).lower().endswith((".npy", ".npz")):
+        raise ValueError(f"This model takes .npy or .npz files, and not {file}.")
+    try:
+        found = np.load(file)
+        return [found] if isinstance(found, np.ndarray) else dict(found)
+    except (EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"{file} is damaged or cut short: {error}") from error
+
+
+def in_order(given: Any, manifest: Manifest) -> Arrays:
+    """Other names than the inputs' will do only where there is nothing to choose."""
+    names = [spec["name"] for spec in manifest["inputs"]]
+    if isinstance(given, dict):
+        keys = [key for key in given if str(key).lower() not in ("y", "label", "labels", "target")]
+        if set(names) <= set(given):
+            keys = names
+        elif all(str(key).startswith("arr_") for key in keys):
+            keys = keys[: len(names)]
+        if len(keys) != len(names) or any(
+            k in names and k != n for k, n in zip(keys, names, strict=True)
+        ):
+            raise ValueError(f"The arrays must be called {names}, and not {list(given)}.")
+        given = [given[key] for key in keys]
+    if isinstance(given, np.ndarray) and given.ndim == len(manifest["inputs"][0]["shape"]):
+        given = [given]
+    if len(given) != len(names):
+        raise ValueError(f"The model takes {len(names)} arrays, {names}, and not {len(given)}.")
+    return [np.asarray(array) for array in given]
+
+
 def from_arrays(manifest: Manifest) -> Prepare:
     def prepare(files: Sequence[Any]) -> Arrays:
-        """An .npy file, or an .npz with the inputs by name or in order."""
-        if not str(files[0]).lower().endswith((".npy", ".npz")):
-            raise ValueError(f"This model takes .npy or .npz files, and not {files[0]}.")
-        found, names = np.load(files[0]), [spec["name"] for spec in manifest["inputs"]]
-        if isinstance(found, np.ndarray):
-            return [found]
-        keys = names if set(names) <= set(found.files) else found.files[: len(names)]
-        return [found[key] for key in keys]
+        """Arrays, an .npy file, or an .npz with the inputs by name or in order."""
+        (item,) = files
+        return in_order(read_arrays(item) if isinstance(item, str | Path) else item, manifest)
 
     return prepare
 

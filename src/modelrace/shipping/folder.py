@@ -48,6 +48,12 @@ def write_folder(store: Store, row: Row, folder: Path) -> bool:
                 draft.mkdir(parents=True)
             _fill(row, entry, draft)
             checked = _check(entry, draft)
+        if folder.is_dir() and (
+            taken := [f for f in draft.iterdir() if (folder / f.name).exists()]
+        ):
+            raise StoreError(
+                f"{taken[0].name} has appeared in {folder} meanwhile. Give another --to."
+            )
         with writing(folder.parent):
             if folder.is_dir():  # someone may be standing in it
                 for file in draft.iterdir():

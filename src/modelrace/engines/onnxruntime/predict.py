@@ -1,5 +1,6 @@
 """Running an ONNX Runtime session. This source is copied into a shipped predict.py."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
 
 
 def session_of(file: Path, settings: Mapping[str, Any], trace: Path | None = None) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime as ort
 
     options, provider = ort.SessionOptions(), settings["provider"]

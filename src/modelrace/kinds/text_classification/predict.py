@@ -1,5 +1,6 @@
 """From texts to token arrays. This source is copied into a shipped predict.py."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,4 +32,12 @@ def text_encoder(tokenizer: Any, steps: dict[str, Any]) -> Prepare:
 
 def from_texts(manifest: Manifest) -> Prepare:
     tokenizer = Tokenizer.from_file(str(FOLDER / "tokenizer.json"))
-    return text_encoder(tokenizer, manifest["preprocessing"])
+    encode = text_encoder(tokenizer, manifest["preprocessing"])
+
+    def prepare(texts: Sequence[Any]) -> Arrays:
+        if any(row.overflowing for row in tokenizer.encode_batch(list(texts))):
+            longest = manifest["preprocessing"]["length"][1]
+            warnings.warn(f"A text was cut to {longest} tokens.", stacklevel=1)
+        return encode(texts)
+
+    return prepare

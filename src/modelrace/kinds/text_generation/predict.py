@@ -27,7 +27,7 @@ class Generator(Model):
     def predict(self, items: Sequence[Any], new_tokens: int | None = None) -> list[Any]:
         """Greedy text, up to end-of-text."""
         limits, results = self.manifest["generation"], []
-        for text in items:
+        for text in [items] if isinstance(items, str) else items:
             ids = np.tile(self.prepare.encode(text).ids, (self.manifest["batch"][0], 1))
             count = min(new_tokens or limits["new_tokens"], limits["most_tokens"] - ids.shape[1])
             if not 0 < ids.shape[1] <= limits["longest_prompt"] or count < 1:
