@@ -20,7 +20,7 @@ def test_the_example_plugin_races_and_ships_once_it_is_installed(server, store, 
     arguments = ["run", "builtin:tcn", "--engines", "onnx-reference", "--threads", 1, *QUICK]
     rows = finish_cli(*arguments, "--store", store, **variables)
     (row,) = (row for row in rows if row["engine"] == "onnx-reference")
-    assert (row["status"], row["threads"], row["parity_inputs"]) == ("ok", 1, 5)
+    assert (row["status"], row["threads"], row["parity_inputs"]) == ("ok", 1, 19)
     assert row["speedup"] > 0
 
     out, snapshot = tmp_path / "out", Path(row["snapshot_uri"])
