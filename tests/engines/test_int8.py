@@ -1,10 +1,12 @@
 import shutil
 
+import numpy as np
+import onnx
 import pytest
 
 from modelrace import BadInput
 from modelrace.report.verdict import verdict
-from support import OWN, statuses, write_points
+from support import EDGES, OWN, statuses, write_points
 
 CORNERS = f"{OWN}:Corners"
 INT8 = {"engines": "openvino,executorch,onnxruntime", "precision": "int8"}
@@ -67,8 +69,6 @@ def test_without_data_it_is_timed_and_never_recommended(race):
 
 
 def test_calibration_data_of_another_shape_is_bad_input(race, tmp_path):
-    import numpy as np
-
     np.savez(tmp_path / "other.npz", x=np.ones((4, 5), "f4"))
     with pytest.raises(BadInput, match="unlike the scored samples"):
         race(
@@ -101,3 +101,24 @@ def test_a_generator_whose_head_suffers_keeps_it_in_float(race, gpt2, tmp_path):
     options = {"engines": "openvino", "precision": "int8", "min_agreement": 0.7}
     (row,) = quantized(race(f"hf:{tmp_path}/outlier", prompt_length=8, new_tokens=8, **options))
     assert (row["status"], row["recipe"]) == ("ok", "mixed")
+
+
+def test_weights_get_seven_bits_where_sums_would_saturate(race, tmp_path, monkeypatch):
+    """With 8 bits and no VNNI, the cosine is 0.964 on OpenVINO and 0.984 on ONNX Runtime."""
+    np.savez(tmp_path / "set.npz", x=np.random.default_rng(0).standard_normal((60, 8), np.float32))
+    options = INT8 | {"data": tmp_path / "set.npz", "recipes": "static"}
+
+    def largest_weight(row):
+        weights = onnx.load(f"{row['artifact_uri']}/model.onnx").graph.initializer
+        arrays = [onnx.numpy_helper.to_array(weight) for weight in weights]
+        return max(np.abs(array).max() for array in arrays if array.dtype == np.int8)
+
+    monkeypatch.setattr("modelrace.pipeline.quantize.int8_saturates", lambda: True)
+    rows = race(f"{EDGES}:Embedder", **options | {"engines": "openvino,onnxruntime"})
+    for row in quantized(rows):
+        assert row["gate_value"] > 0.995
+        assert "7 bits" in row["recipe_notes"]
+    assert largest_weight(rows["onnxruntime-int8"]) == 64
+    monkeypatch.setattr("modelrace.pipeline.quantize.int8_saturates", lambda: False)
+    row = race(f"{EDGES}:Embedder", **options | {"engines": "onnxruntime"})["onnxruntime-int8"]
+    assert (largest_weight(row), row["artifact_cached"]) == (127, False)

@@ -77,3 +77,23 @@ def test_nothing_runs_beside_a_race(first, second, together):
         threading.Thread(target=enter).start()
         assert entered.wait(10 if together else 0.3) == together
     assert entered.wait(10)
+
+
+@pytest.mark.parametrize(
+    ("machine", "info", "saturates", "name"),
+    [
+        ("x86_64", {"model name": "Xeon", "flags": "avx2 avx512f"}, True, "Xeon"),
+        ("x86_64", {"model name": "Xeon", "flags": "avx2 avx512_vnni"}, False, "Xeon"),
+        ("x86_64", {"model name": "Core", "flags": "avx2 avx_vnni"}, False, "Core"),
+        (
+            "aarch64",
+            {"CPU implementer": "0x41", "CPU part": "0xd0c", "Features": "asimd"},
+            False,
+            "aarch64 (implementer 0x41, part 0xd0c)",
+        ),
+    ],
+)
+def test_a_cpu_is_named_and_known_to_saturate_or_not(monkeypatch, machine, info, saturates, name):
+    monkeypatch.setattr(linux, "cpu_info", lambda: info)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert (host.int8_saturates(), host.cpu_model()) == (saturates, name)

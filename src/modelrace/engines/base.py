@@ -47,6 +47,8 @@ class QuantizeJob:
     """None for a decoder, and for a model with several graphs."""
     float_layers: tuple[str, ...] = ()
     """Modules to leave in float, as in `named_modules()`, for an engine that `keeps_layers`."""
+    may_saturate: bool = False
+    """Whether it may run on x86 without VNNI, where some kernels need weights of 7 bits."""
 
 
 @dataclass(frozen=True)

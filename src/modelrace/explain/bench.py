@@ -14,6 +14,7 @@ from modelrace.datasets.calibration import Calibration
 from modelrace.engines import registry
 from modelrace.engines.base import QuantizeJob, Source
 from modelrace.models.adapter import as_tensors, dtype_name
+from modelrace.runner.host import int8_saturates
 from modelrace.runner.protocol import report, scratch
 from modelrace.spec.arrays import Arrays, write_probe
 from modelrace.spec.calls import Call, Slot, to_template
@@ -47,7 +48,8 @@ class Bench:
             if engine.quantizes_export:
                 self._export(Setting(self._setting.engine), model, samples[0][0], plain)
             data = Calibration(calibration, len(samples), len(samples), "", True, None, None)
-            job = QuantizeJob(engine.recipes(snapshot)[0], snapshot, graph, plain, data)
+            recipe = engine.recipes(snapshot)[0]
+            job = QuantizeJob(recipe, snapshot, graph, plain, data, may_saturate=int8_saturates())
             engine.quantize(job, folder)
             return self._run(graph, folder, [inputs for inputs, _ in samples])
 

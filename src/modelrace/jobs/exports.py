@@ -38,6 +38,7 @@ def quantize_graphs(
     exported: Path | None,
     calibration: Calibration | None,
     float_layers: tuple[str, ...],
+    may_saturate: bool,
     folder: Path,
 ) -> Exported:
     """`exported` is the fp32 artifact, for an engine that starts from it."""
@@ -46,7 +47,7 @@ def quantize_graphs(
     for engine, graph in pairs:
         (own := graph.folder_in(folder)).mkdir(exist_ok=True)
         origin = exported and graph.folder_in(exported)
-        job = QuantizeJob(recipe, snapshot, graph, origin, samples, float_layers)
+        job = QuantizeJob(recipe, snapshot, graph, origin, samples, float_layers, may_saturate)
         with refusal_is_unsupported("quantise"):
             parts.append(engine.quantize(job, own).inside(own.relative_to(folder)))
     return dataclasses.replace(Exported.joined(parts), recipe=recipe)

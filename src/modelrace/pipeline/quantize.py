@@ -17,7 +17,7 @@ from modelrace.progress import progress
 from modelrace.race import gate
 from modelrace.runner import lock
 from modelrace.runner.children import Runtime
-from modelrace.runner.host import available_cores
+from modelrace.runner.host import available_cores, int8_saturates
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.scores import Trial
 from modelrace.spec.settings import UNCALIBRATED, Setting
@@ -114,7 +114,10 @@ def _by_recipe(
     assert snapshot
     engine, calibration = registry.get(entry.setting), prepared.calibration
     origin = plain.artifact if plain else None
-    job = (snapshot, recipe, origin.folder if origin else None, calibration, float_layers)
+    # A fleet's artifacts are made before it is known which hosts will take them.
+    may_saturate = run.suite.on_fleet or int8_saturates()
+    source = origin.folder if origin else None
+    job = (snapshot, recipe, source, calibration, float_layers, may_saturate)
     imports = (*(() if origin else snapshot.imports), *engine.quantize_imports)
     # Tried on the CPU, since the host that quantises may lack the device.
     on_cpu = dataclasses.replace(
@@ -138,6 +141,7 @@ def _by_recipe(
     made_from = export_key(entry.setting, snapshot.fingerprint, entry.environment(run)) | {
         "recipe": recipe,
         "float_layers": list(float_layers),
+        "may_saturate": may_saturate,
         "from": origin and origin.digest,
         "calibration": calibration and calibration.folder.name,
         "tolerance": run.tolerance(entry),

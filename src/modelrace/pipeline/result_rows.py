@@ -173,6 +173,7 @@ def _with_artifacts(row: ResultRow, entry: Entry, store: Store) -> ResultRow:
         export_method=exported.method,
         delegated_share=exported.delegated_share,
         recipe=exported.recipe,
+        recipe_notes="; ".join(exported.recipe_notes) or None,
         calibration=calibration.source if calibration and calibrated else None,
     )
 

@@ -81,4 +81,5 @@ def _explain_command(row: Row) -> str:
 
 def _quantized(row: Row) -> str:
     calibrated = f", calibrated on {row['calibration']}" if row["calibration"] else ""
-    return f"\n  {row['recipe']} recipe{calibrated}" if row["recipe"] else ""
+    notes = f"; {row['recipe_notes']}" if row["recipe_notes"] else ""
+    return f"\n  {row['recipe']} recipe{calibrated}{notes}" if row["recipe"] else ""

@@ -10,6 +10,7 @@ _INSTRUCTIONS = {
     "bf16": {"avx512_bf16", "amx_bf16", "bf16"},
     "fp16": {"avx512_fp16", "amx_fp16", "asimdhp"},
 }
+_VNNI = {"avx512_vnni", "avx_vnni"}
 
 
 def available_cores() -> int:
@@ -26,13 +27,25 @@ def available_memory_bytes() -> int:
 
 
 def cpu_model() -> str:
-    return linux.cpu_info().get("model name") or platform.processor() or platform.machine()
+    """An Arm kernel gives no name, only the numbers of the core's maker and design."""
+    info = linux.cpu_info()
+    if "CPU part" in info and "model name" not in info:
+        core = f"implementer {info.get('CPU implementer')}, part {info['CPU part']}"
+        return f"{platform.machine()} ({core})"
+    return info.get("model name") or platform.processor() or platform.machine()
 
 
 def cpu_precisions() -> set[str]:
     """The 16-bit types that it has instructions for. Emulated, they are many times slower."""
     features = set(cpu_identity()["features"].split())
     return {precision for precision, needed in _INSTRUCTIONS.items() if features & needed}
+
+
+def int8_saturates() -> bool:
+    """x86 without VNNI adds pairs of 8-bit products in 16 bits, which full-range weights exceed."""
+    cpu = cpu_identity()
+    is_x86 = cpu["architecture"].lower() in ("x86_64", "amd64")
+    return is_x86 and _VNNI.isdisjoint(cpu["features"].split())
 
 
 def cpu_identity() -> dict[str, str]:

@@ -11,6 +11,7 @@ from modelrace.spec.snapshot import Snapshot
 GRAPH_FILE = "graph.txt"
 SUPPLIED = "supplied"
 """The export method of a user's own artifact."""
+SEVEN_BITS = "weights use 7 bits, or sums would saturate on x86 without VNNI"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Exported:
     """Where the export fixed something that the model reads from its input's values."""
     recipe: str | None = None
     """How it was quantised."""
+    recipe_notes: tuple[str, ...] = ()
 
     def inside(self, subfolder: Path) -> "Exported":
         return dataclasses.replace(self, files=[str(subfolder / name) for name in self.files])

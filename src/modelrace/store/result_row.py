@@ -57,6 +57,7 @@ class ResultRow:
     tuned: str | None = None
     objective: str | None = None
     requests: int | None = None
+    recipe_notes: str | None = None
 
     # outcome
     status: str | None = None

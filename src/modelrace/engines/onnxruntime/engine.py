@@ -19,7 +19,7 @@ from modelrace.runner.children import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
-from modelrace.spec.exports import SUPPLIED, Exported
+from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
 from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedGraph
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
@@ -73,12 +73,13 @@ class OnnxRuntime(Engine):
         return remedies.ALL
 
     def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
-        from modelrace.engines.onnxruntime.quantize import write_quantized
+        from modelrace.engines.onnxruntime.quantize import uses_seven_bits, write_quantized
 
         assert job.exported
         write_quantized(job.exported / _FILE, job, folder / _FILE)
         files = sorted(file.name for file in folder.iterdir())
-        return Exported(files, _weight_dtype(_graph(folder / _FILE)))
+        notes = (SEVEN_BITS,) if uses_seven_bits(job) else ()
+        return Exported(files, _weight_dtype(_graph(folder / _FILE)), recipe_notes=notes)
 
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path

@@ -15,6 +15,10 @@ _WEIGHTED = ("Conv", "Gemm", "MatMul")
 _ONE_FILE_BYTES = 1 << 30
 
 
+def uses_seven_bits(job: QuantizeJob) -> bool:
+    return job.may_saturate or job.recipe != "static"
+
+
 def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     model, size = onnx.load(exported), sum(f.stat().st_size for f in exported.parent.iterdir())
     # The exporter's notes on shapes no longer hold once the quantiser has transposed a weight.
@@ -27,15 +31,14 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     del model
     options: dict[str, Any] = {
         "per_channel": True,
+        "reduce_range": uses_seven_bits(job),
         "use_external_data_format": size > _ONE_FILE_BYTES,
         # It rewrites a Gemm as a MatMul of this name before it looks at the list.
         "nodes_to_exclude": [*in_float, *(f"{name}_MatMul" for name in in_float)],
     }
     if job.recipe == "dynamic":
-        # Seven bits, or sums of products saturate on a CPU without VNNI. Its integer
-        # convolution is slower than the float one.
-        kinds = ["MatMul", "Gemm"]
-        quantization.quantize_dynamic(source, file, kinds, reduce_range=True, **options)
+        # Its integer convolution is slower than the float one.
+        quantization.quantize_dynamic(source, file, ["MatMul", "Gemm"], **options)
     else:
         assert job.calibration
         feeds = (
@@ -48,7 +51,7 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
                 return next(feeds, None)
 
         if job.recipe == "mixed":
-            options |= {"nodes_to_exclude": [*layers[:1], *layers[-1:]], "reduce_range": True}
+            options["nodes_to_exclude"] = [*layers[:1], *layers[-1:]]
         unsigned = quantization.QuantType.QUInt8
         quantization.quantize_static(source, file, Reader(), activation_type=unsigned, **options)
     weights = onnx.load(file, load_external_data=False).graph.initializer

@@ -24,7 +24,7 @@ from modelrace.runner.children import Runtime
 from modelrace.runner.host import cpu_identity, cpu_precisions
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
-from modelrace.spec.exports import SUPPLIED, Exported
+from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
@@ -106,10 +106,12 @@ class OpenVino(Engine):
     def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
         import openvino as ov
 
-        from modelrace.engines.openvino.quantize import quantized
+        from modelrace.engines.openvino.quantize import quantized, uses_seven_bits
 
         assert job.exported
-        return self._save(quantized(ov.Core().read_model(job.exported / _IR), job), "", folder)
+        saved = self._save(quantized(ov.Core().read_model(job.exported / _IR), job), "", folder)
+        notes = (SEVEN_BITS,) if uses_seven_bits(job) else ()
+        return dataclasses.replace(saved, recipe_notes=notes)
 
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path

@@ -33,6 +33,11 @@ def quantized(model: Any, job: QuantizeJob) -> Any:
     return result
 
 
+def uses_seven_bits(job: QuantizeJob) -> bool:
+    """Compressed weights are multiplied in floating point."""
+    return job.may_saturate and job.recipe != "weights" and not isinstance(job.graph, DecoderGraph)
+
+
 def _first_and_last(model: Any) -> Any:
     """A decoder's embeddings and head."""
     head = [node for node in model.get_ordered_ops() if node.get_type_name() == "MatMul"][-1]
@@ -67,11 +72,15 @@ def _calibrated(model: Any, job: QuantizeJob) -> Any:
         # A trace names each node after its module, from the adapter that holds the model.
         patterns = [rf".*\.model\.{re.escape(name)}[./].*" for name in job.float_layers]
         common["ignored_scope"] = nncf.IgnoredScope(patterns=patterns, validate=False)
+    # Left alone, NNCF narrows the first layer only.
+    fix = nncf.OverflowFix.ENABLE if job.may_saturate else None
+    advanced = nncf.AdvancedQuantizationParameters(overflow_fix=fix)
     if job.recipe == "static":
-        return nncf.quantize(model, every, **common)
+        return nncf.quantize(model, every, advanced_parameters=advanced, **common)
     common["preset"] = nncf.QuantizationPreset.MIXED
     if job.recipe == "bias-corrected":
-        return nncf.quantize(model, every, fast_bias_correction=False, **common)
+        common["fast_bias_correction"] = False
+        return nncf.quantize(model, every, advanced_parameters=advanced, **common)
     restoring = nncf.AdvancedAccuracyRestorerParameters(
         max_num_iterations=_MOST_REVERTS, ranking_subset_size=_RANKING_BATCHES
     )
@@ -81,6 +90,7 @@ def _calibrated(model: Any, job: QuantizeJob) -> Any:
         few,
         closeness,
         max_drop=_AIMED_ERROR,
+        advanced_quantization_parameters=advanced,
         advanced_accuracy_restorer_parameters=restoring,
         **common,
     )
