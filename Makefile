@@ -19,7 +19,8 @@ SLOW := $(addprefix tests/,fleet/test_hosts.py fleet/test_failures.py engines/te
 	fleet/test_up.py engines/ipex engines/test_awkward_models.py flows/test_interruption.py \
 	kinds/text_generation shipping/test_ship.py models/sources compatibility engines/test_plugins.py \
 	kinds/test_new_kind.py environments/test_releases.py history/test_nights.py engines/inductor \
-	orchestration/test_alerts.py)
+	orchestration/test_alerts.py \
+	kinds/tensors shipping/test_masks.py)
 # One more worker than cores, since many tests wait on a server or a time-out.
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 

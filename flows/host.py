@@ -18,6 +18,7 @@ from modelrace.pipeline.resolve_host import within_cores
 from modelrace.pipeline.tune import is_tunable
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
+from modelrace.runner.interrupts import uninterrupted
 from modelrace.store.tables import Row, stored_race
 from modelrace.tasks.exports import export
 from modelrace.tasks.fleet import download_artifacts
@@ -84,7 +85,8 @@ def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> l
     if run.suite.profile:
         profiled = [profile(run, entry, threads) for entry in raced.entries]
         raced = dataclasses.replace(raced, entries=profiled)
-    rows = aggregate(run, raced, number)
+    with uninterrupted():
+        rows = aggregate(run, raced, number)
     if run.suite.compare:
         pairs = pair_up(History(run.store), rows)
         rematch(run, [pair for pair in pairs if pair.needs_rematch])

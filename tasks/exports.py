@@ -39,7 +39,7 @@ def export(run: Run, entry: Entry) -> Entry:
 
 
 def export_if_portable(run: Run, entry: Entry) -> Entry:
-    return export(run, entry) if is_portable(entry) else entry
+    return export(run, entry) if is_portable(run, entry.setting) else entry
 
 
 def _export_int8(run: Run, entry: Entry) -> Entry:

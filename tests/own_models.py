@@ -226,3 +226,59 @@ class Extrapolates(nn.Module):
 
     def forward(self, series):
         return self.head(self.encoder(series))
+
+
+class FirstColumn(nn.Module):
+    def __init__(self, sigmoid=False):
+        super().__init__()
+        self.sigmoid, self.pick = sigmoid, nn.Linear(8, 1, bias=False)
+        self.pick.weight.data = torch.eye(1, 8)
+
+    def forward(self, x):
+        return self.pick(x).sigmoid() if self.sigmoid else self.pick(x)
+
+
+class Gap(nn.Module):
+    def forward(self, left, right):
+        return left - right
+
+
+class Careless(nn.Linear):
+    """Each call prints 10 kB, and keeps 100 kB for good."""
+
+    def __init__(self):
+        super().__init__(2, 2)
+
+    def forward(self, x):
+        print("debug " * 1700)
+        _KEPT.append(bytes([1]) * 100_000)
+        return super().forward(x)
+
+
+_KEPT = []
+
+
+class GreenPixels(nn.Module):
+    def forward(self, x):
+        return {"out": torch.cat([x[:, :1], x[:, 1:2]], 1), "mean": x.mean((1, 2, 3))}
+
+
+class Untraceable(nn.Linear):
+    def __init__(self):
+        super().__init__(2, 2)
+
+    def forward(self, x):
+        if torch.jit.is_tracing():
+            raise RuntimeError("no tracing here")
+        return super().forward(x)
+
+
+class SevenAxes(nn.Module):
+    """XNNPACK takes six at most, so its quantised operators stay outside the delegate."""
+
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.layer(x.reshape(1, 1, 1, 1, 2, 2, 4)).flatten(1)

@@ -202,7 +202,7 @@ def test_unclear_arrays_are_refused(tmp_path, arrays, words):
     [
         ("set.parquet", "PAR1", "damaged"),
         ("set.npz", "PK", "damaged"),
-        ("set.xlsx", "", "Give a folder of images"),
+        ("set.pdf", "", "Give a folder of images"),
         ("set.csv", "text,label\na,1\nb,\n", "line 3 has no label"),
     ],
 )

@@ -122,3 +122,9 @@ def test_weights_get_seven_bits_where_sums_would_saturate(race, tmp_path, monkey
     monkeypatch.setattr("modelrace.pipeline.quantize.int8_saturates", lambda: False)
     row = race(f"{EDGES}:Embedder", **options | {"engines": "onnxruntime"})["onnxruntime-int8"]
     assert (largest_weight(row), row["artifact_cached"]) == (127, False)
+
+
+def test_executorch_runs_quantised_operators_that_xnnpack_doesnt_take(race):
+    options = INT8 | {"engines": "executorch", "input_shape": "1,16"}
+    (row,) = quantized(race(f"{OWN}:SevenAxes", **options))
+    assert (row["status"], row["weight_dtype"], row["delegated_share"] < 1) == ("ok", "int8", True)

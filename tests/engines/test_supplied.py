@@ -93,3 +93,12 @@ def test_a_file_that_is_no_export_is_refused(race, tmp_path, name, content, word
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BadInput, match=words):
         race("builtin:tcn", artifact=tmp_path / name)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_check_for_frozen_branches_that_cant_be_made_is_remarked(race, tmp_path):
+    torch.manual_seed(0)
+    file = tmp_path / "own.onnx"
+    torch.onnx.export(torch.nn.Linear(2, 2), (torch.ones(1, 2),), file, dynamo=False)
+    rows = race(f"{OWN}:Untraceable", input_shape="1,2", engines="eager", artifact=file)
+    assert "not checked for a frozen branch" in rows["onnxruntime:own.onnx"]["remark"]

@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -128,3 +129,21 @@ def test_the_embedded_server_is_not_asked_for_a_cancellation_during_a_race(
     )
     assert race_on_server("builtin:tcn", engines="eager")["eager"]["status"] == "ok"
     assert not asked
+
+
+def test_ctrl_c_while_a_finished_race_is_stored_doesnt_lose_it(race, store, monkeypatch):
+    from modelrace.pipeline import aggregate
+
+    def interrupted(*arguments, samples=aggregate._samples):
+        signal.raise_signal(signal.SIGINT)
+        return samples(*arguments)
+
+    monkeypatch.setattr(aggregate, "_samples", interrupted)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            race("builtin:tcn", engines="eager")
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert list(modelrace.results(store).status) == ["ok"]

@@ -15,6 +15,7 @@ from modelrace.spec.cases import Case
 from modelrace.spec.parity import Parity
 from modelrace.spec.settings import Setting
 from modelrace.spec.targets import Target
+from modelrace.store.layout import Store
 
 HERE, THERE = Path("/here/store"), Path("/there")
 KEYS = st.integers() | st.text() | st.tuples(st.integers(), st.text())
@@ -70,3 +71,9 @@ def test_json_can_make_nothing_but_the_record_that_is_asked_for(name):
 def test_an_object_of_the_users_own_is_named():
     with pytest.raises(BadInput, match=r"another host.*object"):
         to_json(Call((object(),), {}, (), ()), HERE)
+
+
+@pytest.mark.parametrize("text", ["/mnt/here/store/a", "see /here/store/a", "in <the store>/a"])
+def test_a_text_that_only_holds_the_stores_root_stays_as_it_is(text):
+    assert sent(Case("net", Target("hf", "a"), prompt=text)).prompt == text
+    assert Store(HERE, "s3://bucket").uri(text) == text

@@ -1,18 +1,22 @@
 """The steps of a race, one after another, with no Prefect server."""
 
+import contextlib
 import dataclasses
 import json
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import pydantic
 import pytest
 
-from modelrace.errors import StoreError
+from modelrace.environments.installed import Environment
+from modelrace.errors import ModelraceError, StoreError
+from modelrace.orchestration import dispatch
 from modelrace.pipeline import orders
-from modelrace.pipeline.aggregate import store_race
-from modelrace.pipeline.benchmark import race_entries
+from modelrace.pipeline.aggregate import store_race, store_unraced
+from modelrace.pipeline.benchmark import Raced, race_entries
 from modelrace.pipeline.compile_cache import compile_entry, needs_compiling
 from modelrace.pipeline.contestant_records import (
     FORMAT_VERSION,
@@ -22,14 +26,16 @@ from modelrace.pipeline.contestant_records import (
 )
 from modelrace.pipeline.entries import create_entries
 from modelrace.pipeline.evaluate import score_entries
-from modelrace.pipeline.export import export_entry, export_task
+from modelrace.pipeline.export import export_entry, export_task, is_portable
 from modelrace.pipeline.orders import Order
 from modelrace.pipeline.prepare import prepare_case
 from modelrace.pipeline.records import Run
 from modelrace.pipeline.resolve_host import resolve_host, within_cores
 from modelrace.pipeline.verify import verify_entry
+from modelrace.race.records import RaceRecord
 from modelrace.spec.trust import Trust
 from modelrace.store.layout import Store
+from modelrace.store.tables import stored_race
 from modelrace.suite.load import load_suite
 from support import OWN, write_points
 
@@ -119,3 +125,54 @@ def test_an_order_arrives_whole_and_grants_no_trust(steps):
     assert (taken.races[0].entries, taken.suite) == (untrusted, run.suite)
     assert taken.training.trust == Trust() != order.training.trust
     assert set(order.artifacts(run.store)) == {entry.artifact.folder for entry in entries}
+
+
+def test_an_order_from_other_source_code_is_refused(steps, monkeypatch):
+    run = steps.run
+    orders.write_order(run.store, order := Order(run.id, run.started_at, "other", run.suite))
+    monkeypatch.setattr(orders, "source_digest", lambda _: "another commit")
+    with pytest.raises(ModelraceError, match=r"the host has modelrace .*source another"):
+        orders.read_order(run.store, order.name)
+
+
+@pytest.mark.parametrize("in_s3", [False, True])
+def test_failed_rows_never_replace_results_that_the_coordinator_missed(steps, request, in_s3):
+    run = steps.run
+    if in_s3:
+        run = dataclasses.replace(run, store=Store.at(request.getfixturevalue("s3")()))
+        run.store.create()
+        run.store.save_environment(run.environment.id, "3.11.0", {})
+    failed = [entry.stopped("failed", "no sign of life") for entry in steps.entered]
+    unraced = Raced(failed, 1, RaceRecord(), None, None)
+    assert {row["status"] for row in store_unraced(run, unraced, 8)} == {"failed"}
+    assert len(stored_race(run.store, run.race_id(8))) == 2
+    raced = store_race(run, steps.raced, 9)
+    assert store_unraced(run, unraced, 9) == raced == stored_race(run.store, run.race_id(9))
+
+
+def test_an_engine_that_the_coordinator_lacks_is_left_to_a_fleets_hosts(steps):
+    packages = {k: v for k, v in steps.run.environment.packages.items() if k != "openvino"}
+    run = dataclasses.replace(steps.run, environment=Environment("3.11.0", packages))
+    assert create_entries(run, steps.entered[0].prepared)[1].status == "skipped"
+    run = dataclasses.replace(run, suite=run.suite.model_copy(update={"fleet": True}))
+    entry = create_entries(run, steps.entered[0].prepared)[1]
+    assert (entry.status, is_portable(run, entry.setting)) == ("ok", False)
+    assert resolve_host(run, [steps.entered[0], entry])[1].status == "skipped"
+    assert export_entry(steps.run, resolve_host(steps.run, [steps.entered[0], entry])[1]).ok
+
+
+@pytest.mark.parametrize(("code", "status"), [(429, "skipped"), (403, "failed")])
+def test_a_rate_limit_is_waited_out(steps, monkeypatch, code, status):
+    request = httpx.Request("GET", "http://127.0.0.1")
+    errors = [httpx.HTTPStatusError("no", request=request, response=httpx.Response(code))]
+
+    def absence(*_):
+        if errors:
+            raise errors.pop()
+        return "the pool has no worker"
+
+    monkeypatch.setattr(dispatch, "_api", contextlib.nullcontext)
+    monkeypatch.setattr(dispatch, "_absence", absence)
+    monkeypatch.setattr(dispatch, "_POLL_S", 0)
+    run = steps.run
+    assert dispatch.send_order(run, Order(run.id, run.started_at, "a", run.suite)).status == status

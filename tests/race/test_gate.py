@@ -13,7 +13,7 @@ from modelrace.spec.scores import PairedSums, Score, Trial
 def scores(own, eager, direction=1):
     pairs = sum(map(PairedSums.of, map(float, own), map(float, eager)), PairedSums())
     return [
-        Score(len(each), np.mean(each), np.mean(each), 1, 0, Parity(), 0, direction, pairs)
+        Score(len(each), np.mean(each), np.mean(each), 1, 0, Parity(), direction, pairs)
         for each in (own, eager)
     ]
 
@@ -67,7 +67,7 @@ def test_no_score_fails_and_no_score_of_eagers_gives_no_gate():
 
 def test_a_metric_of_the_whole_gets_its_interval_from_parts():
     def score(value, parts):
-        return Score(100, value, value, 1, 0, Parity(), 0, 1, None, parts)
+        return Score(100, value, value, 1, 0, Parity(), 1, None, parts)
 
     eager = score(0.6, (0.5, 0.7, math.nan, 0.6))
     gated = gate.on_score(score(0.597, (0.49, 0.71, 0.1, 0.59)), eager, 0.99)
@@ -99,3 +99,11 @@ def test_wilsons_interval_by_example():
 )
 def test_doing_well_on_the_calibration_data(trial, well):
     assert gate.does_well(trial, 0.99, 0.9) == well
+
+
+def test_a_few_samples_that_agree_dont_prove_a_metric_that_moves_in_steps():
+    def gated(samples):
+        score = Score(samples, 0.9, None, 1, 0, Parity(), parts=(0.9,) * 10, coarse=True)
+        return gate.on_score(score, score, 0.99).outcome
+
+    assert (gated(60), gated(6000)) == ("not proven", "passed")

@@ -1,6 +1,7 @@
 import pytest
 
 from modelrace import units
+from modelrace.report.details import details
 from modelrace.report.terminal import print_results
 from modelrace.report.verdict import shortfalls, verdict
 from support import row
@@ -126,3 +127,10 @@ def test_figures_keep_three_digits():
     values = [0.07412, 18.46, 1234.5, 0, None]
     assert list(map(units.figure, values)) == ["0.0741", "18.5", "1234", "0", "-"]
     assert list(map(units.size, [999, 46_800_000, 2 * 10**9])) == ["999 B", "46.8 MB", "2.00 GB"]
+
+
+@pytest.mark.parametrize(("speedup", "explained"), [(1.21, True), (0.98, False)])
+def test_a_speed_up_that_the_medians_dont_bear_out_is_explained(speedup, explained):
+    export = row("openvino", latency_p50_ms=0.590, speedup=speedup, latency_change_pct=-1.0)
+    line = details(export, [row("eager", latency_p50_ms=0.572), export])
+    assert ("the two p50s alone give 0.97x" in line) == explained

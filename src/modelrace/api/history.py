@@ -33,12 +33,14 @@ def compare(
     accuracy_threshold: float | None = None,
     budget: float | None = None,
     again: bool = False,
+    require_same_answers: bool | None = None,
     store: str | Path | None = None,
 ) -> "pd.DataFrame":
     """A run's findings against its baselines, or against another run, worst first."""
     import pandas as pd
 
     options = {"threshold": threshold, "accuracy_threshold": accuracy_threshold, "budget": budget}
+    options["require_same_answers"] = require_same_answers
     return pd.DataFrame(compare_runs(Store.at(store), run, against, again, options)[0])
 
 
@@ -53,7 +55,8 @@ def compare_runs(
         raise BadInput(f"Both name the run {run_id}. Give two different ones.")
     history, rows = History(store), run_rows(store, run_id)
     own = thresholds_of(rows)
-    defaults = load_suite("builtin:tcn", {"threshold": own.cost, "accuracy_threshold": own.score})
+    limits = {"threshold": own.cost, "accuracy_threshold": own.score}
+    defaults = load_suite("builtin:tcn", limits | {"require_same_answers": own.same_answers})
     settings = load_suite(defaults, options)  # a suite, for its validation
     earlier = run_rows(store, other) if other else None
     pairs = pair_up(history, rows, earlier)

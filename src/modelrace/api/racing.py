@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from modelrace.errors import BadInput, ChildFailed
 from modelrace.jobs import models as jobs
+from modelrace.pipeline.first_lines import check_first_lines
 from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
 from modelrace.runner import lock
@@ -96,6 +97,7 @@ def inspect_model(suite: Suite, depth: int | None) -> Inspection:
 @contextlib.contextmanager
 def _ready_for_flows(suite: Suite) -> Iterator[None]:
     os.environ.update(NO_TELEMETRY)  # Prefect reads these as it is imported
+    check_first_lines(suite)
     progress.info("checking the model")
     with launchers.held(), contextlib.ExitStack() as stack:
         with lock.working():

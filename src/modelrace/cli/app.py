@@ -53,7 +53,8 @@ def execute(arguments: Sequence[str]) -> int:
         output.note(f"error: {error}")
         return 2 if isinstance(error, CycloptsError | BadInput) else 1
     except KeyboardInterrupt:
-        output.note("Interrupted. Races and epochs that had finished are stored.")
+        resume = " Run the same command to resume from there." * (arguments[:1] == ["train"])
+        output.note(f"Interrupted. Races and epochs that had finished are stored.{resume}")
         return 128 + signal.SIGINT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

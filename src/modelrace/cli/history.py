@@ -19,6 +19,7 @@ def compare(
     accuracy_threshold: str | None = None,
     budget: str | None = None,
     again: bool = False,
+    require_same_answers: bool = False,
     trust_remote_code: bool = False,
     store: flags.Store = None,
     json: flags.Json = False,
@@ -39,6 +40,8 @@ def compare(
         Seconds of timing for each side of a rematch (5).
     again
         Race the rematches again, and don't use those that are stored.
+    require_same_answers
+        Answers that differ from the baseline's are a regression.
     trust_remote_code
         Let a Hugging Face model run its own code in a rematch.
     """
@@ -48,7 +51,12 @@ def compare(
     from modelrace.spec import trust
     from modelrace.store.layout import Store
 
-    options = {"threshold": threshold, "accuracy_threshold": accuracy_threshold, "budget": budget}
+    options = {
+        "threshold": threshold,
+        "accuracy_threshold": accuracy_threshold,
+        "budget": budget,
+        "require_same_answers": require_same_answers or None,
+    }
     run, against = (second, first) if second else (first, None)
     with trust.granted(trust_remote_code=trust_remote_code):
         found, alarm = compare_runs(Store.at(store), run, against, again, options)

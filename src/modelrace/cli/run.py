@@ -39,6 +39,7 @@ def run(
     timeout: str | None = None,
     releases: Annotated[list[str] | None, Parameter(name="--with")] = None,
     compare: bool = False,
+    require_same_answers: bool = False,
     profile: bool = False,
     name: str | None = None,
     fleet: bool = False,
@@ -53,10 +54,10 @@ def run(
     inputs
         Example inputs: an .npz or .safetensors file, or file.py:CALLABLE.
     data
-        Score every engine on an image folder, a .parquet, .csv, .tsv or .npz file, cifar10 or
-        file.py:CALLABLE.
+        Score every engine on an image folder, a .csv, .tsv, .xlsx, .jsonl, .parquet or .npz file,
+        cifar10 or file.py:CALLABLE.
     metric
-        top1 (the default), mae, miou or file.py:CALLABLE.
+        top1 (the default), f1, macro-f1, roc-auc, mae, rmse, miou or file.py:CALLABLE.
     artifact
         An export of your own to verify and race: .xml, .onnx, .pte or TorchScript .pt. Repeatable.
     engines
@@ -102,6 +103,8 @@ def run(
         Also race another release of a runtime, as in openvino==2025.3.0. Repeatable.
     compare
         Then compare with the baselines, on the hosts that raced, and exit with 1 on a regression.
+    require_same_answers
+        With --compare, answers that differ from the baseline's are a regression.
     profile
         After the race, print and store the operators that each contestant spends most time in.
     name
@@ -139,6 +142,7 @@ def run(
         "dynamic": dynamic,
         "releases": releases and ",".join(releases),
         "compare": compare or None,
+        "require_same_answers": require_same_answers or None,
         "profile": profile or None,
         "fleet": fleet or None,
         "pools": pools,

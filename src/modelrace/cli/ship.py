@@ -1,5 +1,8 @@
 """modelrace ship"""
 
+import signal
+import sys
+
 from modelrace.cli import flags, output
 
 
@@ -36,7 +39,12 @@ def ship(
     from modelrace.report.verdict import describe_warning
     from modelrace.store.layout import Store
 
-    row = ship_contestant(Store.at(store), run, to, engine, model, pool, race)
+    # As a CI job is cancelled. Unwinding removes the half-written folder.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        row = ship_contestant(Store.at(store), run, to, engine, model, pool, race)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     if json:
         output.print_json([row])
     else:

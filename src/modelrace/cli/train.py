@@ -36,10 +36,10 @@ def train(
     out
         The file to write: safetensors if it ends in .safetensors, else a PyTorch state dict.
     data
-        What to train on: an image folder, a .parquet, .csv, .tsv or .npz file, cifar10 or
-        file.py:CALLABLE.
+        What to train on: an image folder, a .csv, .tsv, .xlsx, .jsonl, .parquet or .npz file,
+        cifar10 or file.py:CALLABLE.
     eval_data
-        What to score after each epoch.
+        What to score after each epoch. By default, the validation split of --data.
     epochs
         Passes over the data (10).
     batch_size

@@ -21,6 +21,11 @@ class Calibration:
     labels: list[int] | None
     features: int | None = None
     """The output that holds feature vectors, if one does."""
+    scorable: bool = False
+    """Whether the labels are saved, for a metric that `labels` won't do for."""
+
+    def saved_labels(self, index: int) -> Arrays:
+        return read_arrays(self.folder / f"labels-{index}.npz")
 
     def inputs(self, index: int) -> Arrays:
         return read_arrays(self.folder / f"inputs-{index}.npz")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from modelrace.datasets.text_files import read_text
 from modelrace.errors import BadInput, one_line, unknown_name
 from modelrace.spec.cases import SORTED
 
@@ -16,6 +17,7 @@ ClassNames = Sequence[Sequence[str]]
 """For each of a model's classes, the names that it goes by."""
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_MOST_CLASSES_MIB = 16
 _ALPHABETICAL = "in alphabetical order"
 _ADVICE = "Give the model's classes in order with --classes, or --classes sorted."
 
@@ -49,9 +51,8 @@ def read_classes(given: Sequence[str] | str) -> list[str]:
     if not isinstance(given, str):
         return list(given)
     path = Path(given)
+    text = read_text(path, _MOST_CLASSES_MIB)
     try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         if path.suffix.lower() != ".json":
             return [line.strip() for line in text.splitlines() if line.strip()]
         names = json.loads(text)
@@ -62,7 +63,7 @@ def read_classes(given: Sequence[str] | str) -> list[str]:
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise ValueError("expected a list of names, or names and their numbers from 0")
         return names
-    except (OSError, ValueError) as error:
+    except (RecursionError, ValueError) as error:
         raise BadInput(f"Can't read class names from {path.name}: {one_line(error)}") from error
 
 
@@ -75,8 +76,8 @@ def class_numbers(
 ) -> tuple[dict[str, int], str]:
     """The class of each label, and how that was decided.
 
-    `labels` has each distinct label with a place where it occurs. `classes` is how many the
-    model tells apart, if that is known.
+    `labels` has each distinct label with a place where it occurs, the commonest first. `classes`
+    is how many the model tells apart, if that is known.
     """
     numbers, names = whole_numbers(labels), {key: key for key in labels}
     stands_for_names = numbers and all(0 <= n < len(data_names) for n in numbers.values())
@@ -166,9 +167,10 @@ def _sorted(labels: Mapping[str, str], classes: int | None) -> dict[str, int]:
     """As torchvision's ImageFolder numbers them. That is right only if no class is absent."""
     names = sorted(labels)
     if classes is not None and len(names) != classes:
-        first, last = (f"'{name}' ({labels[name]})" for name in (names[0], names[-1]))
+        rarest = [*labels][-1]
         raise BadInput(
-            f"The data has {len(names):,} different labels, from {first} to {last}, and the "
-            f"model has {classes:,} classes. Give its classes in order with --classes."
+            f"The data has {len(names):,} different labels, and the model has {classes:,} classes. "
+            f"The rarest is '{rarest}' ({labels[rarest]}). Correct it, or give the model's classes "
+            "in order with --classes."
         )
     return {name: number for number, name in enumerate(names)}

@@ -1,13 +1,15 @@
 """Telling splits, input columns and label columns by the names that people give them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from modelrace.errors import BadInput, unknown_name
 from modelrace.spec.cases import Data
 
 TRAINING_SPLITS = ("train", "training")
-SCORED_SPLITS = ("validation", "val", "valid", "dev", "eval", "test", "testing")
+VALIDATION_SPLITS = ("validation", "val", "valid", "dev", "eval")
+SCORED_SPLITS = (*VALIDATION_SPLITS, "test", "testing")
 
 LABELS = (
     *("label", "labels", "target", "targets", "y", "class", "category", "sentiment"),
@@ -70,32 +72,48 @@ def text_columns(columns: Sequence[str]) -> list[str]:
     return []
 
 
+def find_label(columns: Sequence[str], data: Data, place: str) -> str | None:
+    if data.label_column:
+        return find_column(data.label_column, columns, place)
+    inputs = set(map(plain, data.input_columns))
+    candidates = {c for c in columns if plain(c) in LABELS and plain(c) not in inputs}
+    label = first_named(("label", "labels"), sorted(candidates))
+    return label or (min(candidates) if len(candidates) == 1 else None)
+
+
+def unclaimed(columns: Sequence[str], label: str | None) -> list[str]:
+    """Those that are neither the label nor an id, an index or a path."""
+    return [c for c in columns if c != label and not _BOOKKEEPING.fullmatch(plain(c))]
+
+
 def choose_columns(
     columns: Sequence[str], likely_inputs: Sequence[str], data: Data, place: str
 ) -> tuple[list[str], str | None]:
     """The input columns, and the label's if there is one. Anything unclear is refused."""
     inputs = [find_column(name, columns, place) for name in data.input_columns]
-    if data.label_column:
-        label: str | None = find_column(data.label_column, columns, place)
-    else:
-        candidates = {c for c in columns if plain(c) in LABELS and c not in inputs}
-        label = first_named(("label", "labels"), sorted(candidates))
-        label = label or (min(candidates) if len(candidates) == 1 else None)
-    others = [c for c in columns if c != label and not _BOOKKEEPING.fullmatch(plain(c))]
+    label = find_label(columns, data, place)
+    others = unclaimed(columns, label)
     inputs = inputs or [column for column in likely_inputs if column != label]
     inputs = inputs or (others if len(others) == 1 else [])
-    others = [column for column in others if column not in inputs]
-    listing = ", ".join(f"{column:.30}" for column in columns[:12])
-    if not inputs or (label is None and others):
-        role = "label" if inputs else "input"
-        raise BadInput(
-            f"Can't tell which column of {place} is the {role}; it has {listing}. "
-            f"Name it with --set {role}_column=NAME."
-        )
+    if not inputs or (label is None and set(others) - set(inputs)):
+        raise unclear_column("label" if inputs else "input", columns, place)
+    counts = Counter(columns)
     for column in filter(None, [*inputs, label]):
-        if columns.count(column) > 1:
+        if counts[column] > 1:
             raise BadInput(f"{place} has two columns called {column}. Rename one.")
     return inputs, label
+
+
+def unclear_column(role: str, columns: Sequence[str], place: str) -> BadInput:
+    return BadInput(
+        f"Can't tell which column of {place} is the {role}; it has {listed(columns, 12)}. "
+        f"Name it with --set {role}_column=NAME."
+    )
+
+
+def listed(columns: Sequence[str], most: int = 6) -> str:
+    names = [f"{column:.30}" for column in columns]
+    return ", ".join(names if len(names) <= most else [*names[: most - 1], "...", names[-1]])
 
 
 def columns_used(inputs: Sequence[str], label: str | None, columns: Sequence[str]) -> list[str]:

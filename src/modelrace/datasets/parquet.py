@@ -1,17 +1,18 @@
-"""Parquet in the Hugging Face layout: an image or text column, and a label."""
+"""Parquet tables, also in the Hugging Face layout with its images and class names."""
 
 import contextlib
+import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modelrace.datasets import naming
-from modelrace.datasets.samples import Dataset, Picture, Sample
+from modelrace.datasets.samples import Dataset, Picture
+from modelrace.datasets.tables import Table, as_dataset
 from modelrace.errors import BadInput, one_line
 from modelrace.spec.cases import Data
 
@@ -26,40 +27,23 @@ def read(path: Path, data: Data) -> Dataset:
     masks = [name for name in images[1:] if naming.plain(name) in ("mask", "masks")]
     if masks and not data.label_column:
         data = Data(data.source, data.training, data.input_columns, masks[0])
-    unlabelled = [name for name in images if naming.plain(name) not in naming.LABELS]
-    likely = unlabelled[:1] or naming.text_columns(schema.names)
-    inputs, label = naming.choose_columns(schema.names, likely, data, path.name)
 
-    def decoded(row: dict[str, Any], column: str, where: str) -> Any:
-        cell = row[column]
-        if column in images and cell is not None:
-            content = cell if isinstance(cell, bytes) else cell.get("bytes")
-            if content is None and not cell.get("path"):
-                raise BadInput(f"{where} has no image in {column}.")
-            return Picture(content if content is not None else path.parent / cell["path"])
-        if isinstance(cell, list):
-            with contextlib.suppress(ValueError):  # a ragged list stays one
-                return np.asarray(cell)
-        return cell
+    def decoded(cell: Any, column: str, where: str) -> Picture:
+        content = cell if isinstance(cell, bytes) else cell.get("bytes")
+        if content is None and not cell.get("path"):
+            raise BadInput(f"{where} has no image in {column}.")
+        return Picture(content if content is not None else path.parent / cell["path"])
 
-    def samples() -> Iterator[Sample]:
-        columns = [*inputs, *([label] if label else [])]
+    def rows(columns: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
         with _opened(path) as file:
             batches = file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
-            rows = (row for batch in batches for row in _rows(batch))
-            for number, row in enumerate(rows, 1):
+            for number, row in enumerate((row for batch in batches for row in _rows(batch)), 1):
                 where = f"{path.name}, row {number}"
-                values = {column: decoded(row, column, where) for column in inputs}
-                if empty := [column for column, value in values.items() if value is None]:
-                    raise BadInput(f"{where} has nothing in {empty[0]}.")
-                yield Sample(where, _value(values), label and decoded(row, label, where))
+                pictures = (name for name in images if row.get(name) is not None)
+                yield where, row | {name: decoded(row[name], name, where) for name in pictures}
 
-    return Dataset(
-        path.name,
-        samples,
-        _class_names(schema, label),
-        naming.columns_used(inputs, label, schema.names),
-    )
+    names = functools.partial(_class_names, schema)
+    return as_dataset(Table(path.name, schema.names, rows, images=images, class_names=names), data)
 
 
 @contextlib.contextmanager
@@ -83,13 +67,6 @@ def _is_image(kind: pa.DataType) -> bool:
     if pa.types.is_struct(kind):
         return bool(kind.get_field_index("bytes") >= 0)
     return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
-
-
-def _value(values: dict[str, Any]) -> Any:
-    parts = tuple(values.values())
-    if len(parts) == 1:
-        return parts[0]
-    return parts if all(isinstance(part, str) for part in parts) else values
 
 
 def _class_names(schema: pa.Schema, label: str | None) -> list[str]:

@@ -1,10 +1,11 @@
 """Finding the reader for whatever --data names."""
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from modelrace.datasets import arrays, cifar, delimited, folders, naming, user_function
+from modelrace.datasets import arrays, cifar, delimited, folders, json_lines, naming
 from modelrace.datasets.samples import Dataset, Sample
 from modelrace.errors import BadInput
 from modelrace.spec.cases import CIFAR10, Data
@@ -13,12 +14,17 @@ from modelrace.usercode.importing import UserCode
 
 _DELIMITED = (".csv", ".tsv", ".tab")
 _SUFFIXES = (".parquet", ".pq", ".npz", *_DELIMITED)
+_WORKBOOKS = (".xlsx", ".xlsm")
+_JSON_LINES = (".jsonl", ".ndjson")
+_FILES = ".csv, .tsv, .xlsx, .jsonl, .parquet or .npz"
 
 
 def open_dataset(data: Data, code: UserCode) -> Dataset:
     if data.source == CIFAR10:
         return cifar.read(cifar.download(), data)
     if function := callable_in(data.source):
+        from modelrace.datasets import user_function  # it imports torch
+
         return user_function.read(*function, code, data)
     path = Path(data.source)
     return _open_folder(path, data) if path.is_dir() else _open_file(path, data)
@@ -34,9 +40,17 @@ def _open_file(path: Path, data: Data) -> Dataset:
         return arrays.read(path, data)
     if suffix in (*_DELIMITED, ".txt"):
         return delimited.read(path, data)
+    if suffix in (*_JSON_LINES, ".json"):
+        return json_lines.read(path, data)
+    if suffix in _WORKBOOKS:
+        from modelrace.datasets import workbooks
+
+        return workbooks.read(path, data)
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise BadInput(f"Can't read a {suffix} workbook. Save {path.name} as .xlsx or CSV.")
     raise BadInput(
-        f"Can't read {path.name} as data. Give a folder of images, a .parquet, .csv, .tsv or .npz "
-        "file, cifar10, or file.py:CALLABLE."
+        f"Can't read {path.name} as data. Give a folder of images, a {_FILES} file, cifar10, or "
+        "file.py:CALLABLE."
     )
 
 
@@ -49,11 +63,7 @@ def _open_folder(folder: Path, data: Data) -> Dataset:
     if len(classes) > 1:
         return folders.read(folder, data)
     files, has_images = _data_files(folder), folders.holds_images(folder)
-    if (
-        not files
-        and (folder / "data").is_dir()
-        and (_data_files(folder / "data") or not has_images)
-    ):
+    if not files and (folder / "data").is_dir() and _data_files(folder / "data"):
         return _named_within(folder, folder / "data", data)  # as a Hugging Face repository has it
     if has_images and files and all(file.suffix.lower() in _DELIMITED for file in files):
         raise BadInput(
@@ -64,16 +74,22 @@ def _open_folder(folder: Path, data: Data) -> Dataset:
         return _open_files(folder, files, data)
     if has_images:
         return folders.read(folder, data)
-    raise BadInput(f"{folder} holds no images, and no .parquet, .csv, .tsv or .npz file.")
+    # Beside other data, these are its notes or metadata.
+    if files := _data_files(folder, (*_WORKBOOKS, *_JSON_LINES)):
+        return _open_files(folder, files, data)
+    if (folder / "data").is_dir():
+        return _named_within(folder, folder / "data", data)
+    raise BadInput(f"{folder} holds no images, and no {_FILES} file.")
 
 
-def _data_files(folder: Path) -> list[Path]:
-    return [e for e in folders.visible(folder) if e.suffix.lower() in _SUFFIXES and e.is_file()]
+def _data_files(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> list[Path]:
+    files = (e for e in folders.visible(folder) if e.suffix.lower() in suffixes and e.is_file())
+    return [file for file in files if not file.name.startswith("~$")]  # Excel's lock files
 
 
 def _named_within(parent: Path, folder: Path, data: Data) -> Dataset:
     inner = _open_folder(folder, data)
-    return Dataset(f"{parent.name}/{inner.name}", inner.samples, inner.class_names, inner.notes)
+    return dataclasses.replace(inner, name=f"{parent.name}/{inner.name}")
 
 
 def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
@@ -92,7 +108,9 @@ def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
 
     def samples() -> Iterator[Sample]:
         for file in files:
-            yield from (shard := _open_file(file, data)).samples()
+            if (shard := _open_file(file, data)).number_columns != first.number_columns:
+                raise BadInput(f"{file.name} has other columns than {first.name}.")
+            yield from shard.samples()
             first.notes.extend([note for note in shard.notes if note not in first.notes])
 
-    return Dataset(f"{folder.name}/{first.name}{more}", samples, first.class_names, first.notes)
+    return dataclasses.replace(first, name=f"{folder.name}/{first.name}{more}", samples=samples)

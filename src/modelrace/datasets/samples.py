@@ -52,6 +52,9 @@ class Dataset:
     """What the data itself says that its numbered labels stand for."""
     notes: list[str] = field(default_factory=list)
     """What was passed over. Complete once the samples have been read."""
+    label_column: str | None = None
+    number_columns: Sequence[str] = ()
+    """The inputs of a table of numbers."""
 
 
 def modality_of(value: object) -> str:

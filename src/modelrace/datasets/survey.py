@@ -1,6 +1,7 @@
 """One pass over a dataset, so that any fault in it is found before the slow work."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,10 +33,11 @@ class Survey:
     has_colour: bool = False
     labelled: bool = True
     labels: dict[str, str] = field(default_factory=dict)
-    """Each label that could be a class, and where it first occurs."""
+    """Each label that could be a class, and where it first occurs. The commonest are first."""
     not_a_class: str | None = None
     """The first sample whose label can't be a class."""
     not_a_number: str | None = None
+    label_counts: Counter[str] = field(default_factory=Counter)
     has_masks: bool = False
     mask_values: set[int] = field(default_factory=set)
     """It stops at three, which is enough to show that masks aren't black and white."""
@@ -67,12 +69,18 @@ def take_survey(dataset: Dataset) -> Survey:
     if not survey.count:
         raise BadInput(f"{dataset.name} holds no samples.")
     if 0 < unlabelled < survey.count:
-        raise BadInput(f"{first_unlabelled} has no label, though other samples have.")
+        raise without_label(first_unlabelled, dataset)
+    survey.labels = {key: survey.labels[key] for key, _ in survey.label_counts.most_common()}
     # Benchmarks that withhold their test labels write -1 throughout.
     withheld = list(survey.labels) == ["-1"] and not survey.not_a_class
     survey.labelled = not unlabelled and not withheld
     survey.digest = digest.hexdigest()
     return survey
+
+
+def without_label(where: str, dataset: Dataset) -> BadInput:
+    column = f" in column {dataset.label_column}" if dataset.label_column else ""
+    return BadInput(f"{where} has no label{column}, though other samples have.")
 
 
 def _note_images(survey: Survey, sample: Sample) -> None:
@@ -100,17 +108,22 @@ def _note_mask(survey: Survey, mask: np.ndarray) -> None:
 
 def _note_label(survey: Survey, sample: Sample) -> None:
     label, key = sample.label, key_of_label(sample.label)
-    if key is None or len(survey.labels) >= MAX_CLASSES:
-        survey.not_a_class = survey.not_a_class or sample.where
+    column = survey.dataset.label_column
+    where = f"{sample.where}, column {column}" if column else sample.where
+    # A table's quantities would all be kept otherwise.
+    quantity = survey.dataset.number_columns and (number_in(key or "") or 0) % 1
+    if key is None or quantity or len(survey.labels) >= MAX_CLASSES:
+        survey.not_a_class = survey.not_a_class or where
     else:
-        survey.labels.setdefault(key, sample.where)
+        survey.labels.setdefault(key, where)
+        survey.label_counts[key] += 1
     array = isinstance(label, np.ndarray) and label.dtype.kind in "biuf"
     if array or isinstance(label, int | float | np.number):
         is_number = bool(np.isfinite(label).all())
     else:
         is_number = isinstance(label, Picture) or number_in(str(label)) is not None
     if not is_number:
-        survey.not_a_number = survey.not_a_number or sample.where
+        survey.not_a_number = survey.not_a_number or where
     if array and label.ndim > 1 and label.size > 1 and label.dtype.kind != "f":
         _note_mask(survey, label)
 

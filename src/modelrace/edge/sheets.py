@@ -3,7 +3,6 @@
 import csv
 import difflib
 import io
-import re
 import typing
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,31 +10,28 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from modelrace.datasets.delimited import is_total, lines_of
+from modelrace.datasets import naming
+from modelrace.datasets.delimited import split
+from modelrace.datasets.separators import decimal_mark, with_point
+from modelrace.datasets.sheets import is_total
+from modelrace.datasets.text_files import read_text
 from modelrace.errors import BadInput, unknown_name
 from modelrace.progress import progress
 
 Record = TypeVar("Record", bound=BaseModel)
-_TWO_WAYS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
-# Such as 2,5 or 1.250,5: any separator of thousands is the other mark.
-_LAST_MARK = re.compile(
-    r"(?:[0-9]*|[0-9]{1,3}(?:,[0-9]{3})+(?=\.)|[0-9]{1,3}(?:\.[0-9]{3})+(?=,))([.,])[0-9]+"
-)
+_MOST_MIB = 4
 
 
 def read_sheet(path: Path, record: type[Record]) -> Iterator[tuple[str, Record]]:
     """Each row, after its place for an error to name. An empty cell is unknown."""
-    try:
-        lines = [line * (not line.startswith("```")) for _, line in lines_of(path)]
-    except OSError as error:
-        raise BadInput(f"Can't read {path}: {error.strerror}.") from error
+    lines = [line * (not line.startswith("```")) for line in read_text(path, _MOST_MIB).split("\n")]
     start, delimiter, columns = _header(path, lines, record)
     rows = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, strict=True)
     found: list[tuple[str, dict[str, str]]] = []
     try:
         for row in rows:
             where, cells = f"{path.name}, line {start + rows.line_num}", [c.strip() for c in row]
-            if not any(cells) or [*map(_plain, cells)][: len(columns)] == columns:
+            if not any(cells) or [*map(naming.plain, cells)][: len(columns)] == columns:
                 continue
             if any(cells[len(columns) :]):
                 raise BadInput(f"{where} has more cells than the header. Quote those with commas.")
@@ -47,9 +43,10 @@ def read_sheet(path: Path, record: type[Record]) -> Iterator[tuple[str, Record]]
         raise BadInput(f"{path.name}, line {start + rows.line_num}: {error}.") from error
     numeric = {name for name, field in record.model_fields.items() if _is_number(field.annotation)}
     numbers = [cell for _, values in found for name, cell in values.items() if name in numeric]
-    mark = _decimal_mark(numbers, delimiter)
+    mark = decimal_mark(numbers, delimiter)
     for where, values in found:
-        plain = {n: _number(values[n], mark, f"{where}: {n}") for n in numeric & values.keys()}
+        given = numeric & values.keys()
+        plain = {n: with_point(values[n], lambda: mark, f"{where}: {n}") for n in given}
         yield where, _validated(record, values | plain, where)
 
 
@@ -57,34 +54,10 @@ def _is_number(annotation: object) -> bool:
     return annotation in (int, float) or any(map(_is_number, typing.get_args(annotation)))
 
 
-def _decimal_mark(numbers: list[str], delimiter: str) -> str | None:
-    """The one that the file's numbers show. With commas between cells, the point by default."""
-    shown = (_LAST_MARK.fullmatch(text) for text in numbers if not _TWO_WAYS.fullmatch(text))
-    marks = {match[1] for match in shown if match}
-    marks = marks or ({"."} if delimiter == "," and "," not in "".join(numbers) else marks)
-    return marks.pop() if len(marks) == 1 else None
-
-
-def _number(text: str, mark: str | None, place: str) -> str:
-    if _TWO_WAYS.fullmatch(text):
-        if mark is None:
-            raise BadInput(
-                f"{place} is {text}, which reads two ways. Write it with no thousands separator, "
-                "or with another number of decimals."
-            )
-    elif match := _LAST_MARK.fullmatch(text):
-        mark = match[1]
-    else:
-        return text
-    thousands = "." if mark == "," else ","
-    return text.replace(thousands, "").replace(mark, ".")
-
-
 def _header(path: Path, lines: list[str], record: type[BaseModel]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines, 1):
         for delimiter in ",;\t|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            columns = [_plain(cell) for cell in cells]
+            columns = [naming.plain(cell) for cell in split([line], delimiter) or ()]
             if "device" in columns and columns[1:]:
                 _check_columns(path, [name for name in columns if name], record)
                 return number, delimiter, columns
@@ -112,7 +85,3 @@ def _validated(record: type[Record], values: dict[str, str], where: str) -> Reco
         found = f", not '{values[name]}'" if name in values else ""
         problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
         raise BadInput(f"{where}: {name}: {problem}{found}.") from None
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())

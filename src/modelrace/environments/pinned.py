@@ -1,25 +1,19 @@
 """An environment with given versions: an earlier run's, or ours with one runtime exchanged."""
 
 import re
-import shutil
 import site
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from filelock import FileLock
-
 from modelrace.digests import key_of
-from modelrace.environments import requirements
+from modelrace.environments import building, requirements
 from modelrace.environments.installed import Environment, unindexed_in
 from modelrace.errors import Absent, BadInput
-from modelrace.progress import progress
-from modelrace.store.files import cache_folder
 
 PIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*==[0-9][A-Za-z0-9.+!]*")
 # torch finds these by their place beside it.
 _BESIDE_TORCH = ("nvidia-", "cuda-", "triton")
-_READY = ".ready"
 
 
 def with_release(pin: str) -> Path:
@@ -48,16 +42,11 @@ def python_with(wanted: Environment, runs_your_code: bool = False) -> Path:
     pins = [pin for pin in pins if pin not in lost]
     if not re.fullmatch(r"3\.[0-9]+", minor) or not all(map(PIN.fullmatch, pins)):
         raise Absent("its recorded versions are not all of the form name==version")
-    folder = cache_folder() / "environments" / f"pinned-{key_of([pins, minor, sys.prefix])}"
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not ((folder / _READY).exists() and (folder / "bin/python").exists()):
-                _build(folder, sys.executable if borrows else minor, pins, borrows)
-    except (BadInput, OSError) as error:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise Absent(f"can't build its environment: {error}") from error
-    return folder / "bin/python"
+    name = f"pinned-{key_of([pins, minor, sys.prefix])}"
+    described = f"its environment, with {', '.join(pins[:4])}{', ...' * bool(pins[4:])}"
+    if borrows:
+        return building.build_once(name, described, sys.executable, pins, _borrow_our_packages)
+    return building.build_once(name, described, minor, pins)
 
 
 def _pins(wanted: Mapping[str, str], have: Mapping[str, str]) -> list[str]:
@@ -71,16 +60,8 @@ def _pins(wanted: Mapping[str, str], have: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _build(folder: Path, python: str, pins: list[str], borrows: bool) -> None:
-    progress.info("building an environment with %s", ", ".join(pins[:4]) + ", ..." * bool(pins[4:]))
-    shutil.rmtree(folder, ignore_errors=True)
-    requirements.uv("venv", "--no-project", "--python", python, str(folder))
-    if pins:
-        target = ("--python", str(folder / "bin/python"))
-        requirements.uv("pip", "install", *target, "--no-deps", "--compile-bytecode", *pins)
-    if borrows:
-        (packages,) = folder.glob("lib/*/site-packages")
-        ours = [p for p in sys.path if p in site.getsitepackages() or p.endswith("-packages")]
-        lines = (f"import site; site.addsitedir({path!r})\n" for path in ours)
-        (packages / "borrowed.pth").write_text("".join(lines))
-    (folder / _READY).touch()
+def _borrow_our_packages(folder: Path) -> None:
+    (packages,) = folder.glob("lib/*/site-packages")
+    ours = [p for p in sys.path if p in site.getsitepackages() or p.endswith("-packages")]
+    lines = (f"import site; site.addsitedir({path!r})\n" for path in ours)
+    (packages / "borrowed.pth").write_text("".join(lines))

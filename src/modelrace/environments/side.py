@@ -2,20 +2,13 @@
 
 import os
 import platform
-import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from modelrace.digests import file_digest, key_of
-from modelrace.environments.requirements import uv
-from modelrace.errors import Absent, BadInput
-from modelrace.progress import progress
-from modelrace.store.files import cache_folder
-
-_READY = ".ready"
+from modelrace.environments import building
+from modelrace.errors import Absent
 
 
 @dataclass(frozen=True)
@@ -48,8 +41,7 @@ class SideEnvironment:
         return f"{self.name} runs only on x86-64 Linux" if wrong else None
 
     def built_python(self) -> Path | None:
-        ready = (self._folder / _READY).exists() and (self._folder / "bin/python").exists()
-        return self.own_python or (self._folder / "bin/python" if ready else None)
+        return self.own_python or building.built_python(f"{self.name}-{self.key}")
 
     def python(self) -> Path:
         """Its interpreter, after building it if need be. Raises Absent."""
@@ -59,30 +51,6 @@ class SideEnvironment:
             raise Absent(self.wrong_platform)
         if self.newest_python and sys.version_info[:2] > self.newest_python:
             raise Absent("{} needs Python {}.{} or older".format(self.name, *self.newest_python))
-        try:
-            self._folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{self._folder}.lock"):
-                if not self.built_python():
-                    self._build()
-        except (BadInput, OSError) as error:
-            raise Absent(f"can't build the {self.name} environment: {error}") from error
-        return self._folder / "bin/python"
-
-    @property
-    def _folder(self) -> Path:
-        return cache_folder() / "environments" / f"{self.name}-{self.key}"
-
-    def _build(self) -> None:
-        folder = self._folder
-        progress.info(
-            "building the %s environment, once: up to %g GB, in %s", self.name, self.size_gb, folder
-        )
-        shutil.rmtree(folder, ignore_errors=True)  # what a killed build left
-        try:
-            uv("venv", "--no-project", "--python", sys.executable, str(folder))
-            pinned = ("--no-deps", "--compile-bytecode", "--requirements", str(self.pins))
-            uv("pip", "install", "--python", str(folder / "bin/python"), *pinned)
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-        (folder / _READY).touch()
+        described = f"the {self.name} environment (up to {self.size_gb:g} GB)"
+        packages = ("--requirements", str(self.pins))
+        return building.build_once(f"{self.name}-{self.key}", described, sys.executable, packages)

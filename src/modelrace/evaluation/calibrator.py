@@ -21,7 +21,7 @@ from modelrace.kinds.loading import restore
 from modelrace.kinds.plans import ScoringPlan
 from modelrace.models.adapter import as_tensors, output_arrays
 from modelrace.runner.protocol import report
-from modelrace.spec.arrays import Arrays, write_probe
+from modelrace.spec.arrays import Arrays, write_arrays, write_probe
 from modelrace.spec.cases import Data
 from modelrace.spec.snapshot import CODE_FILE, EXAMPLE, Snapshot
 from modelrace.usercode.importing import UserCode
@@ -76,19 +76,26 @@ class Calibrator:
         )
         batches = preprocessor.batches(self._samples, behaviour.batch_size)
         count = math.ceil(len(self._samples) / behaviour.batch_size)
+        by_argmax = plan.threshold is None
+        scorable = plan.labelled and not (plan.metric == "top1" and by_argmax)
+        scorable &= plan.classes is None or self._classes(plan) is not None
         for index, (samples, arguments) in enumerate(batches):
+            labels = _as_arrays([preprocessor.label_of(s) for s in samples]) if scorable else None
+            if scorable := labels is not None:
+                write_arrays(folder / f"labels-{index}.npz", labels)
             report("calibrate: eager's answers", index, count)
             inputs = self._fitting(arguments.arrays(), samples[0])
             with torch.no_grad():
                 outputs = output_arrays(behaviour.call.run(model, as_tensors(inputs)))
             write_probe(folder, index, inputs, outputs)
         metric = self._kind.metrics.get(plan.metric or "")
-        picks_class = metric and metric.picks_class
+        picks_class = metric and metric.picks_class and by_argmax
         return facts | {
             "batches": count,
             "samples": len(self._samples),
             "decides": plan.output if picks_class else None,
             "labels": self._classes(plan) if picks_class else None,
+            "scorable": scorable,
             "features": plan.output if plan.features else None,
         }
 
@@ -114,6 +121,13 @@ class Calibrator:
         keys = [key_of_label(sample.label) or "" for sample in self._samples]
         known = plan.classes
         return [known[key] for key in keys] if known and set(keys) <= set(known) else None
+
+
+def _as_arrays(labels: list[Any]) -> Arrays | None:
+    """None for labels of the user's own making, such as dicts."""
+    plain = all(isinstance(label, str | int | float | np.ndarray | np.generic) for label in labels)
+    arrays = [np.asarray(label) for label in labels] if plain else []
+    return arrays if plain and not any(array.dtype.hasobject for array in arrays) else None
 
 
 def _drawn(dataset: Dataset, count: int) -> list[Sample]:

@@ -53,7 +53,7 @@ class InputRows:
     def score(self, name: str) -> Score:
         count, differing = self._read, self._differing[name]
         agreement, parity = 1 - differing / max(1, count), self._parity[name]
-        return Score(count, None, None, agreement, differing, parity, 0, tied=self._tied[name])
+        return Score(count, None, None, agreement, differing, parity, tied=self._tied[name])
 
     def first_wrong(self, name: str) -> Arrays | None:
         return self._comparer.first_wrong.get(name)

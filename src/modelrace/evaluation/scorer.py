@@ -1,12 +1,13 @@
 """Scoring every contestant on every sample, a few batches at a time."""
 
 import math
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
 from modelrace.datasets.labels import key_of_label
 from modelrace.datasets.samples import Sample
-from modelrace.errors import BadInput
+from modelrace.errors import BadInput, one_line
 from modelrace.evaluation.own_metric import OwnMetric
 from modelrace.evaluation.sample_parity import SampleParity, sample_outputs
 from modelrace.kinds import registry as kinds
@@ -39,6 +40,7 @@ class Tally:
         self._parts = [_metric_of(kind, plan, code) for _ in range(_PARTS if in_parts else 0)]
         self._samples, self._agreed, self._differing, self._tied = 0, 0.0, 0, 0
         self._parity = Parity()
+        self._unscored: str | None = None
         self._pairs = PairedSums()
 
     def add(
@@ -71,7 +73,8 @@ class Tally:
                 agreement = self._metric.agreement(outputs, eager)
             except Exception as error:
                 if parity.problem:  # its wrong outputs are at fault, not the data
-                    self._metric = None
+                    self._metric, self._unscored = None, f"at {where}, {one_line(error)}"
+                    traceback.print_exc()
                 elif isinstance(error, BadInput):
                     raise BadInput(f"Can't score {where}: {error}.") from error
                 else:
@@ -83,7 +86,7 @@ class Tally:
         if own is not None and eager is not None:
             self._pairs += PairedSums.of(own, eager)
 
-    def score(self, cut_texts: int = 0) -> Score:
+    def score(self) -> Score:
         metric = self._metric if self._plan.labelled else None
         value = metric.value() if metric else None
         return Score(
@@ -93,9 +96,10 @@ class Tally:
             agreement=self._agreed / self._samples,
             differing=self._differing,
             parity=self._parity,
-            cut_texts=cut_texts,
             tied=self._tied,
             direction=metric.direction if metric else 0,
+            unscored=self._unscored,
+            coarse=bool(metric and metric.coarse),
             pairs=self._pairs if self._pairs.count else None,
             parts=() if self._pairs.count or not metric else tuple(map(_value_of, self._parts)),
         )
@@ -104,7 +108,7 @@ class Tally:
 def _metric_of(kind: Kind, plan: ScoringPlan, code: UserCode) -> Metric | None:
     if plan.metric and (own := callable_in(plan.metric)):
         return OwnMetric(code.load(*own), own[0])
-    return kind.metric(plan.metric, plan.output) if plan.metric else None
+    return kind.metric(plan) if plan.metric else None
 
 
 def _value_of(part: Metric | None) -> float:
@@ -186,7 +190,7 @@ class Scorer:
             tally.pair(*pair)
 
     def score(self, name: str) -> Score:
-        return self._tallies[name].score(self._preprocessor.cut_texts)
+        return self._tallies[name].score()
 
     def first_wrong(self, name: str) -> Arrays | None:
         return self._comparer.first_wrong.get(name)

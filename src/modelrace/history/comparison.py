@@ -93,6 +93,7 @@ def findings(pairs: Sequence[Pair], limits: rules.Thresholds) -> list[Row]:
 def thresholds_of(rows: Sequence[Row]) -> rules.Thresholds:
     """Those of the run's suite."""
     stored = {"cost": rows[0]["threshold"], "score": rows[0]["accuracy_threshold"]}
+    stored["same_answers"] = rows[0]["require_same_answers"]
     return rules.Thresholds(**{key: share for key, share in stored.items() if share is not None})
 
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from modelrace.errors import BadInput, StoreError
 from modelrace.history.baselines import History
+from modelrace.runner import logs
 from modelrace.store import artifacts, tables
 from modelrace.store.tables import Row
 from modelrace.store.unfinished import unfinished_runs
@@ -52,6 +53,11 @@ def prune(history: History, older_than_days: float, dry_run: bool) -> list[Row]:
             if not dry_run:
                 artifacts.discard(store, folder)
             freed.append({"kind": folder.parent.name, "uri": store.uri(folder), "bytes": size})
+    for log in (store.root / "logs").rglob("*.log"):  # earlier releases set no limit
+        if (size := log.stat().st_size) > logs.MOST_BYTES and not store.bucket:
+            if not dry_run:
+                logs.shorten(log)
+            freed.append({"kind": "logs", "uri": str(log), "bytes": size - 2 * logs.KEPT_BYTES})
     return freed
 
 

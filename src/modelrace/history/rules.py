@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from modelrace.history.series import TUNER, Row, is_same_contestant
+from modelrace.spec.answers import distance
 
 REGRESSION, UNCONFIRMED, IMPROVEMENT = "regression", "unconfirmed", "improvement"
-CLEARED, UNCHANGED = "cleared", "unchanged"
-OUTCOMES = (REGRESSION, UNCONFIRMED, IMPROVEMENT, CLEARED, UNCHANGED)
+CHANGED, CLEARED, UNCHANGED = "changed", "cleared", "unchanged"
+OUTCOMES = (REGRESSION, UNCONFIRMED, CHANGED, IMPROVEMENT, CLEARED, UNCHANGED)
 """Worst first."""
-MEASURES = ("status", "accuracy", "parity", "latency", "memory", "size")
+MEASURES = ("status", "accuracy", "answers", "parity", "latency", "memory", "size")
 _PARITY_GROWTH = 10
 # Peak memory moves by this much with the allocator's mood.
 _LEAST_MEMORY_BYTES = 8e6
@@ -23,6 +24,8 @@ class Thresholds:
     cost: float = 0.05
     """For latency, memory and size."""
     score: float = 0.01
+    same_answers: bool = False
+    """Whether other answers are a regression."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Finding:
 
     @property
     def severity(self) -> tuple[int, int, float]:
-        exact = MEASURES.index(self.measure) if self.measure in MEASURES[:3] else 3
+        exact = MEASURES.index(self.measure) if self.measure in MEASURES[:4] else 4
         return OUTCOMES.index(self.outcome), exact, -abs((self.ratio or 1) - 1)
 
 
@@ -63,6 +66,7 @@ def judge(
     latency = _latency(before, after, same, rematch, limits.cost)
     others = [
         *_accuracy(before, after, limits.score),
+        *_answers(before, after, limits.same_answers),
         *_parity(before, after),
         *(() if TUNER in changed else _memory(before, after, same, rematch, limits.cost)),
         *_size(before, after, limits.cost),
@@ -152,6 +156,21 @@ def _accuracy(before: Row, after: Row, threshold: float) -> Iterator[Finding]:
     elif higher is None and math.isfinite(new):
         outcome, reason = UNCONFIRMED, "the metric has no higher_is_better"
     yield Finding("accuracy", outcome, old, new, new / old if old else None, reason=reason)
+
+
+def _answers(before: Row, after: Row, required: bool) -> Iterator[Finding]:
+    """Eager's alone, since every other contestant is held to those."""
+    if after.get("contestant_id") != after.get("control_id") or not after.get("answers"):
+        return
+    moved = distance(before["answers"], after["answers"]) if before.get("answers") else None
+    if moved is None and required:
+        reason = "the baseline has none for this input; set a new one with modelrace accept"
+        yield Finding("answers", REGRESSION, reason=f"can't be compared: {reason}")
+    elif moved is not None and moved > _PARITY_GROWTH * after["tolerance"]:
+        size = f"by about {moved:.2g} of their size" if math.isfinite(moved) else "in shape"
+        advice = "" if required else "; --require-same-answers makes that a regression"
+        reason = f"differ from the baseline's {size}{advice}"
+        yield Finding("answers", REGRESSION if required else CHANGED, reason=reason)
 
 
 def _parity(before: Row, after: Row) -> Iterator[Finding]:

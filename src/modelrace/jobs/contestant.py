@@ -12,7 +12,8 @@ from modelrace.jobs.graphs import session_of_graphs, sources
 from modelrace.kinds.session import Verification
 from modelrace.parity.tensors import Leeway, compare
 from modelrace.runner.burst import Burst
-from modelrace.runner.linux import peak_rss_bytes
+from modelrace.runner.leaks import leak_per_call
+from modelrace.runner.linux import peak_rss_bytes, rss_bytes
 from modelrace.runner.timing import time_calls, warm_up
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.exports import LoadSpec
@@ -47,7 +48,8 @@ class Contestant:
             if self._lanes:
                 self._call = Burst(self._lanes)
                 (self._warm_ms,) = time_calls(self._call)
-        self._cpu_s = 0.0
+        self._cpu_s, self._calls = 0.0, 0
+        self._memory: list[tuple[int, int]] = []
 
     def verify(self, compare: bool = True) -> Verified:
         """Unless told to `compare`, it leaves that to calls of `check`."""
@@ -95,12 +97,14 @@ class Contestant:
         call, overlapped_ms = self._call, None
         if self._warm_ms < _NO_LEAD_IN_MS:
             # The others have had the caches and the cores since our last turn.
-            time_calls(call, 1, _LEAD_IN_S)
+            self._calls += len(time_calls(call, 1, _LEAD_IN_S))
         if isinstance(call, Burst):
             call.request_ms.clear()
         samples = time_calls(call, calls, seconds)
         if isinstance(call, Burst):
             samples, overlapped_ms = call.request_ms, sum(samples)
+        self._calls += len(samples)
+        self._memory.append((self._calls, rss_bytes()))
         firsts = self._session.first_token_ms(len(samples))
         before, self._cpu_s = self._cpu_s, time.process_time()
         return Timed(tuple(samples), tuple(firsts), overlapped_ms, self._cpu_s - before)
@@ -108,7 +112,8 @@ class Contestant:
     def finish(self) -> Peaks:
         """Check the answer once more, and give the peak memory."""
         on_device = self._graphs[0].peak_device_bytes  # it counts the whole process
-        peaks = Peaks(peak_rss_bytes(), on_device() if on_device else None)
+        leak = leak_per_call(self._memory)
+        peaks = Peaks(peak_rss_bytes(), on_device() if on_device else None, leak)
         self._check("after timing")
         return peaks
 

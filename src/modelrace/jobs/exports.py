@@ -9,9 +9,10 @@ from modelrace.datasets.calibration import Calibration
 from modelrace.engines import registry
 from modelrace.engines.base import QuantizeJob
 from modelrace.engines.refusals import refusal_is_unsupported
-from modelrace.errors import Unsupported
+from modelrace.errors import Unsupported, one_line
 from modelrace.jobs.graphs import engines_by_graph, load_session
 from modelrace.kinds import registry as kinds
+from modelrace.spec.arrays import write_arrays
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.scores import Trial
 from modelrace.spec.settings import Setting
@@ -58,6 +59,13 @@ def try_quantized(spec: LoadSpec, calibration: Calibration | None, tolerance: fl
         return load_session(spec).trial(calibration, tolerance)
 
 
+def save_answers(spec: LoadSpec, calibration: Calibration, folder: Path) -> None:
+    with refusal_is_unsupported("run"):
+        session = load_session(spec)
+        for index, inputs in enumerate(calibration.each()):
+            write_arrays(folder / f"{index}.npz", session.answer(inputs))
+
+
 def import_supplied(setting: Setting, snapshot: Snapshot, folder: Path, file: Path) -> Exported:
     """Copy in a user's export. One with no branch in it froze any that the model has."""
     from modelrace.models.adapter import adapt
@@ -73,6 +81,9 @@ def import_supplied(setting: Setting, snapshot: Snapshot, folder: Path, file: Pa
     model, example = adapt(graph, graph.build())
     try:
         return dataclasses.replace(exported, frozen_at=trace(model, example)[1])
-    except Exception:
+    except Exception as error:
         traceback.print_exc()
-        return exported
+        remark = (
+            f"not checked for a frozen branch, since the model can't be traced: {one_line(error)}"
+        )
+        return dataclasses.replace(exported, remark=remark)

@@ -189,8 +189,8 @@ class Kind:
             behaviour.main_output,
         )
 
-    def metric(self, name: str, output: int) -> Metric:
-        """A new accumulator for one of `metrics`, which scores the output at this index."""
+    def metric(self, plan: ScoringPlan) -> Metric:
+        """A new accumulator for the plan's metric, which is one of `metrics`."""
         raise NotImplementedError
 
     # How do outputs become an answer?
@@ -200,7 +200,7 @@ class Kind:
     ) -> ShippingPlan:
         return ShippingPlan(resolved.preprocessor.settings, behaviour.main_output)
 
-    def predictor(self) -> type[Any]:
+    def predictor(self, plan: ShippingPlan) -> type[Any]:
         """The subclass of `kinds.predict.Model` whose source goes into predict.py."""
         from modelrace.kinds.predict import Model
 
@@ -214,12 +214,12 @@ class Kind:
         code = UserCode(case, snapshot.folder / CODE_FILE)
         preprocessor = self.preprocessor(plan.preprocessing, snapshot.folder, case, code)
         return ShippedKind(
-            Definition.of(self.predictor()),
+            Definition.of(self.predictor(plan)),
             preprocessor.items.name,
             preprocessor.ship(snapshot, folder),
             snapshot.inputs(TIMED),
             snapshot.expected(TIMED),
-            {"main_output": plan.output, "labels": plan.labels},
+            {"main_output": plan.output, "labels": plan.labels, "threshold": plan.threshold},
         )
 
     def add_columns(self, row: ResultRow, snapshot: Snapshot) -> ResultRow:

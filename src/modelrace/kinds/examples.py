@@ -7,7 +7,7 @@ from modelrace.datasets.survey import Survey
 from modelrace.errors import BadInput
 from modelrace.kinds.preprocessor import Preprocessor
 from modelrace.models import examples
-from modelrace.models.input_files import read_inputs
+from modelrace.models.input_files import dealt, read_inputs
 from modelrace.models.sources.built import Built
 from modelrace.spec.cases import Case
 from modelrace.spec.input_shapes import InputShape
@@ -42,6 +42,10 @@ def find_examples(
     if made_up := preprocessor.made_up_batch(batch):
         found = examples.from_batches(model, [made_up], preprocessor.random_texts)
         return dataclasses.replace(found, real=())
+    if built.example and not case.input_shapes:
+        example = next(dealt(built.example, case.batch_size)) if case.batch_size else built.example
+        # Whatever it was traced with, which is often zeros or noise.
+        return dataclasses.replace(examples.from_batches(model, [example]), real=())
     shapes = case.input_shapes or ((InputShape(built.input_shape),) if built.input_shape else ())
     if not shapes:
         raise BadInput(

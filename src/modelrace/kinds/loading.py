@@ -26,7 +26,8 @@ def check_target(case: Case, code: UserCode) -> None:
 def restore(snapshot: Snapshot) -> nn.Module:
     """Build the model afresh from the snapshot's code, and give it the snapshot's weights."""
     code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
-    model = factory.build(snapshot.case, code, kinds.for_hub_model, snapshot.folder).model
+    case = dataclasses.replace(snapshot.case, revision=snapshot.revision or snapshot.case.revision)
+    model = factory.build(case, code, kinds.for_hub_model, snapshot.folder).model
     load_weights(model, snapshot)
     return model
 
@@ -47,6 +48,7 @@ def load_model(case: Case, code: UserCode, seed: int = 0) -> tuple[Case, Built]:
         cast_from=None if saved_as == "fp32" else saved_as,
         training_id=settings.get("training_id"),
         trained_on=settings.get("trained_on"),
+        columns=settings.get("columns") or (),
     )
     if names := settings.get("classes"):
         built = dataclasses.replace(built, class_names=lambda: [[name] for name in names])

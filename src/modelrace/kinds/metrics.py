@@ -12,6 +12,8 @@ from modelrace.spec.arrays import Arrays
 class Metric(ABC):
     direction = 1
     """1 if a higher value is better, -1 if a lower one is, and 0 if that isn't known."""
+    coarse = False
+    """Whether it moves in steps, so that a few samples that agree with eager prove little."""
 
     def __init__(self, output: int = 0) -> None:
         self._output = output

@@ -23,6 +23,8 @@ class ScoringPlan:
     labels_matched: str | None = None
     features: bool = False
     """Without labels: whether the output is a feature vector, which agrees by its cosine."""
+    threshold: float | None = None
+    """For an output with one score for two classes: above this it means class 1."""
 
     def save(self, folder: Path) -> None:
         (folder / _SCORING_FILE).write_text(json.dumps(dataclasses.asdict(self), sort_keys=True))
@@ -38,6 +40,9 @@ class ShippingPlan:
     output: int
     labels: list[str] | None = None
     """The name of each class."""
+    threshold: float | None = None
+    masks: bool = False
+    """Whether the output is a score for each class at each pixel."""
 
     def save(self, folder: Path) -> None:
         (folder / _SHIPPING_FILE).write_text(json.dumps(dataclasses.asdict(self), sort_keys=True))
@@ -45,4 +50,5 @@ class ShippingPlan:
     @classmethod
     def read(cls, folder: Path) -> "ShippingPlan":
         saved = json.loads((folder / _SHIPPING_FILE).read_text())
-        return cls(saved["preprocessing"], saved["output"], saved["labels"])
+        known = (field.name for field in dataclasses.fields(cls))
+        return cls(**{name: saved[name] for name in known if name in saved})

@@ -1,8 +1,11 @@
 """The model, its self-check and the command line, as copied into a shipped predict.py."""
 
 import json
+import os
 import pickle
+import re
 import sys
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -35,6 +38,23 @@ def all_close(got: Arrays, want: Arrays, allowed: Sequence[float]) -> bool:
     )
 
 
+class Outputs(list[Any]):
+    """In the manifest's order. Those that the model names can be taken by name too."""
+
+    def __init__(self, arrays: Arrays, specs: Sequence[Any]) -> None:
+        super().__init__(arrays)
+        self.named = {}
+        for spec, array in zip(specs, arrays, strict=False):
+            if own := re.fullmatch(r"output(?:\['([^']*)'\]|\.(\w+))", spec["name"]):
+                self.named[own[1] or own[2]] = array
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.named[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def keys(self) -> Any:
+        return self.named.keys()
+
+
 class Model:
     """It loads only if its files are whole and it gives the sample's expected output."""
 
@@ -48,6 +68,7 @@ class Model:
                 raise RuntimeError(f"{name} is missing or damaged. Copy the folder again.")
         self.prepare, sample = prepare(manifest), manifest["sample"]
         inputs, expected = load_arrays("sample.npz", "input"), load_arrays("sample.npz", "output")
+        self.takes_nan = [bool(np.isnan(array).any()) for array in inputs]
         ways = {
             name: load(FOLDER, manifest["settings"])
             if name == MAIN
@@ -62,7 +83,7 @@ class Model:
             self.graphs |= others
         if raw := sample["raw"]:
             want = load_arrays("sample.npz", "raw")
-            made = self.prepare([FOLDER / raw if (FOLDER / raw).exists() else raw])
+            made = self.prepare([FOLDER / raw if os.path.exists(FOLDER / raw) else raw])  # noqa: PTH110
             if not all_close(made, want, [sample["allowed_raw_difference"]] * len(want)):
                 raise RuntimeError("The sample is preprocessed wrongly. Install requirements.txt.")
 
@@ -72,20 +93,28 @@ class Model:
     def result(self, outputs: Arrays) -> Any:
         """From one item's outputs to its answer."""
         specs = self.manifest["outputs"]
-        return {spec["name"]: output.tolist() for spec, output in zip(specs, outputs, strict=True)}
+        values = [output.tolist() for output in outputs]
+        by_place = {spec["name"]: value for spec, value in zip(specs, values, strict=True)}
+        return by_place | Outputs(values, specs).named
 
     def answer(self, inputs: Any) -> Arrays:
         """From the manifest's inputs, in order or by name, to its outputs."""
         inputs = in_order(inputs, self.manifest)
-        for array, spec in zip(inputs, self.manifest["inputs"], strict=True):
+        specs = self.manifest["inputs"]
+        for array, spec, takes_nan in zip(inputs, specs, self.takes_nan, strict=False):
             bounds = [size if isinstance(size, list) else [size, size] for size in spec["shape"]]
             fits = (low <= n <= high for n, (low, high) in zip(array.shape, bounds, strict=False))
             if array.ndim != len(bounds) or not all(fits):
                 raise ValueError(f"{spec['name']} is {array.shape}, and must be {spec['shape']}")
             if array.dtype == np.uint8 and "float" in spec["dtype"]:
                 raise ValueError(f"{spec['name']} is uint8, and must be preprocessed to floats")
-        types = (spec["dtype"] for spec in self.manifest["inputs"])
-        return self.run([np.asarray(a, t, "C") for a, t in zip(inputs, types, strict=True)])
+            # Some runtimes turn NaN into finite scores.
+            if not takes_nan and array.dtype.kind == "f" and np.isnan(array.sum()):
+                if np.isnan(array).all():
+                    raise ValueError(f"{spec['name']} is all NaN")
+                warnings.warn(f"{spec['name']} holds NaN, which was never checked.", stacklevel=1)
+        typed = [np.asarray(a, spec["dtype"], "C") for a, spec in zip(inputs, specs, strict=True)]
+        return Outputs(self.run(typed), self.manifest["outputs"])
 
     def predict(self, items: Any) -> list[Any]:
         """A result for each image, text, or set of arrays. One alone needs no list around it."""
@@ -95,17 +124,21 @@ class Model:
         size = self.manifest["batch"][1] if self.manifest["takes"] != "arrays" else 1
         batches = [items[start : start + size] for start in range(0, len(items), size)]
         if self.manifest["requests"] == 1:
-            return [result for batch in batches for result in self._predict(batch)]
+            return [result for batch in batches for result in self.predict_batch(batch)]
         with ThreadPoolExecutor(self.manifest["requests"]) as threads:
-            return [result for part in threads.map(self._predict, batches) for result in part]
+            return [result for part in threads.map(self.predict_batch, batches) for result in part]
 
-    def _predict(self, items: Sequence[Any]) -> list[Any]:
+    def predict_batch(self, items: Sequence[Any]) -> list[Any]:
+        return [self.result(outputs) for outputs in self.outputs_of(items)]
+
+    def outputs_of(self, items: Sequence[Any]) -> list[Arrays]:
+        """For each item of one batch."""
         if self.manifest["takes"] == "arrays":
-            return [self.result(self.answer(self.prepare(items)))]
+            return [self.answer(self.prepare(items))]
         filled = [*items, *[items[-1]] * (self.manifest["batch"][0] - len(items))]
         outputs = self.answer(self.prepare(filled))
         return [
-            self.result([o[row : row + 1] if o.shape[:1] == (len(filled),) else o for o in outputs])
+            [o[row : row + 1] if o.shape[:1] == (len(filled),) else o for o in outputs]
             for row in range(len(items))
         ]
 

@@ -45,7 +45,6 @@ class Preprocessor:
     items = RawItems("arrays", _open_arrays)
     sequence_length: int | None = None
     random_texts: RandomTexts | None = None
-    cut_texts = 0
     _blamed: Path | None = None
     """The user's file, if that does the work."""
 
@@ -58,6 +57,10 @@ class Preprocessor:
 
     def apply(self, sample: Sample) -> Any:
         return sample.value
+
+    def count_cut(self, samples: Iterable[Sample]) -> int:
+        """How many are too long for the model's input."""
+        return 0
 
     def made_up_batch(self, size: int) -> Arguments | None:
         """For a race with neither data nor shapes."""

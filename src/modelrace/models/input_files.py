@@ -29,7 +29,7 @@ def read_inputs(source: str, code: UserCode, batch: int | None) -> Iterator[Argu
                 f"{Path(source).name} must give examples that are all of one shape, and "
                 f"number {number} is unlike the first."
             )
-        yield from [given] if batch is None else _dealt(given, batch)
+        yield from [given] if batch is None else dealt(given, batch)
     if first is None:
         raise BadInput(f"{Path(source).name} must give one example or more, all of one shape.")
 
@@ -65,7 +65,7 @@ def _called(file: Path, name: str, code: UserCode) -> Iterator[Arguments]:
         raise BadInput(f"{file.name}:{name} gives no inputs: {blame(error, file)}") from error
 
 
-def _dealt(given: Arguments, batch: int) -> Iterator[Arguments]:
+def dealt(given: Arguments, batch: int) -> Iterator[Arguments]:
     rows = {len(array) for array in given.arrays().values() if array.ndim}
     if len(rows) != 1 or 0 in rows:
         raise BadInput("--batch-size needs example inputs that all have the same first axis.")

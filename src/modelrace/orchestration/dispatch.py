@@ -55,8 +55,7 @@ def send_order(run: Run, order: Order) -> DispatchedOrder:
         try:
             return _send(run, order)
         except _UNREACHABLE as error:
-            refused = isinstance(error, httpx.HTTPStatusError) and error.response.is_client_error
-            if refused or time.monotonic() > deadline:
+            if _is_refusal(error) or time.monotonic() > deadline:
                 cause = f"Prefect's API failed: {one_line(error)}"
                 return DispatchedOrder(
                     order.name, order.pool, status="failed", reason=f"pool {order.pool}: {cause}"
@@ -75,6 +74,14 @@ def wait_for_hosts(
                 each.look(client)
             tick()
     return [each.sent for each in followed]
+
+
+def _is_refusal(error: Exception) -> bool:
+    """A rate limit or a time-out passes."""
+    if not isinstance(error, httpx.HTTPStatusError):
+        return False
+    passing = (httpx.codes.TOO_MANY_REQUESTS, httpx.codes.REQUEST_TIMEOUT)
+    return error.response.is_client_error and error.response.status_code not in passing
 
 
 def _send(run: Run, order: Order) -> DispatchedOrder:

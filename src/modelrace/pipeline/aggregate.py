@@ -11,14 +11,12 @@ from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.contestant_records import write_contestants
 from modelrace.pipeline.records import Run
 from modelrace.pipeline.result_rows import contestant_id, result_rows
-from modelrace.store.tables import Row, to_table, write_table
+from modelrace.store.tables import Row, stored_race, to_table, write_new_results, write_table
 
 
 def store_race(run: Run, raced: Raced, number: int) -> list[Row]:
     race_id = run.race_id(number)
     ids = {"run_id": run.id, "race_id": race_id}
-    snapshot = raced.entries[0].prepared.snapshot
-    modules = [ids | row for row in snapshot.module_rows()] if snapshot else []
     turns = to_table("turns", [ids | row for row in _turn_rows(raced, race_id)])
     operators = [
         {**ids, "contestant_id": contestant_id(race_id, entry.name), **dataclasses.asdict(operator)}
@@ -28,7 +26,7 @@ def store_race(run: Run, raced: Raced, number: int) -> list[Row]:
     results = to_table("results", [vars(row) for row in result_rows(run, raced, race_id)])
     rows: list[Row] = results.to_pylist()
     try:
-        write_table(run.store, "modules", race_id, to_table("modules", modules))
+        _store_modules(run, raced, race_id)
         if operators:
             write_table(run.store, "profiles", race_id, to_table("profiles", operators))
         if tried := [ids | row for row in _tuning_rows(raced, race_id)]:
@@ -42,6 +40,23 @@ def store_race(run: Run, raced: Raced, number: int) -> list[Row]:
         error.unsaved_rows = rows
         raise
     return rows
+
+
+def store_unraced(run: Run, raced: Raced, number: int) -> list[Row]:
+    """Rows that say why a race didn't run, unless its host has stored it after all."""
+    race_id = run.race_id(number)
+    results = to_table("results", [vars(row) for row in result_rows(run, raced, race_id)])
+    rows: list[Row] = results.to_pylist()
+    if not write_new_results(run.store, race_id, results):
+        return stored_race(run.store, race_id) or rows
+    _store_modules(run, raced, race_id)
+    return rows
+
+
+def _store_modules(run: Run, raced: Raced, race_id: str) -> None:
+    snapshot, ids = raced.entries[0].prepared.snapshot, {"run_id": run.id, "race_id": race_id}
+    modules = [ids | row for row in snapshot.module_rows()] if snapshot else []
+    write_table(run.store, "modules", race_id, to_table("modules", modules))
 
 
 def _turn_rows(raced: Raced, race_id: str) -> list[Row]:

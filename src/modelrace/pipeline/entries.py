@@ -40,7 +40,8 @@ def create_entry(run: Run, prepared: Prepared, setting: Setting, name: str | Non
         )
     if refusal := lineup.refusal(setting):
         return entry.stopped(*refusal)
-    if not engine.environment and run.environment.version_of(engine.package) is None:
+    is_elsewhere = engine.environment or run.suite.on_fleet
+    if not is_elsewhere and run.environment.version_of(engine.package) is None:
         return entry.stopped("skipped", f"the package {engine.package} is not installed")
     if reason := _refusal(setting, snapshot) or _unprovable(snapshot, setting):
         return entry.stopped("unsupported", reason)

@@ -144,11 +144,12 @@ def _scored(run: Run, entry: Entry, score: Score, eager: Score) -> Entry:
         what = "samples" if scored else "further batches of the inputs"
         count = f"{score.differing:,} of {score.samples:,} {what} differ from eager's"
         entry = entry.stopped("mismatch", f"{count}: {score.parity.problem}")
+    if score.unscored and entry.ok:
+        entry = entry.stopped("mismatch", f"its answers can't be scored: {score.unscored}")
     if entry.setting.precision == "fp32" or not scored:
         return entry
     assert entry.prepared.snapshot
-    # An untrained model's score is chance, which even a ruined copy of it would keep.
-    trained = entry.prepared.snapshot.weights not in ("random", "untrained head")
+    trained = entry.prepared.snapshot.is_trained
     gated = gate.on_score(score, eager, run.suite.gate) if trained else None
     gated = gated or gate.on_agreement(score.agreement, score.samples, run.suite.min_agreement)
     gated = dataclasses.replace(gated, measure="cosine") if scored.by_cosine else gated

@@ -32,10 +32,11 @@ def export_task(entry: Entry) -> str | None:
     return name if entry.ok and not entry.artifact else None
 
 
-def is_portable(entry: Entry) -> bool:
-    """Whether it can be exported without its host's device or a side environment."""
-    engine = registry.get(entry.setting)
-    return engine.portable and not (engine.environment or entry.setting.release)
+def is_portable(run: Run, setting: Setting) -> bool:
+    """Whether it can be exported here, without its host's device, packages or side environment."""
+    engine = registry.get(setting)
+    is_installed = run.environment.version_of(engine.package) is not None
+    return engine.portable and is_installed and not (engine.environment or setting.release)
 
 
 def export_key(setting: Setting, fingerprint: str, environment: Environment) -> dict[str, Any]:

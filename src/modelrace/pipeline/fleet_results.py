@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from modelrace.errors import BadInput, StoreError
-from modelrace.pipeline.aggregate import store_race
+from modelrace.pipeline.aggregate import store_unraced
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.orders import DispatchedOrder, Order, Race
 from modelrace.pipeline.records import Prepared, Run
@@ -49,7 +49,7 @@ def _unraced(run: Run, race: Race, order: Order, sent: DispatchedOrder) -> list[
         and not (entry.setting.beside or entry.setting.device_type in optional)
     ]
     raced = Raced(entries, race.threads, RaceRecord(), sent.report.host or None, None)
-    return store_race(host, raced, race.number)
+    return store_unraced(host, raced, race.number)
 
 
 def trained_case(run: Run, order: Order, sent: DispatchedOrder) -> Case | Prepared:

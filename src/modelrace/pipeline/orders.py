@@ -16,6 +16,7 @@ from uuid import UUID
 
 from pydantic import PlainSerializer, PlainValidator
 
+from modelrace.digests import source_digest
 from modelrace.errors import ModelraceError
 from modelrace.pipeline.record_json import ROOT, from_json, to_json
 from modelrace.pipeline.records import Entry
@@ -26,7 +27,6 @@ from modelrace.store.layout import Store
 from modelrace.suite.spec import Suite
 
 REPORT_EVERY_S = 5.0
-_FORMAT_VERSION = 2
 
 
 def _unchecked_suite(keys: dict[str, Any]) -> Suite:
@@ -79,7 +79,8 @@ class Order:
             parts += [
                 dataclasses.replace(prepared.case, weights=None, packages=None, calibration=None)
             ]
-            parts += [prepared.calibration] if self.suite.releases else []
+            left_to_host = (e.setting.precision for e in race.entries if e.ok and not e.artifact)
+            parts += [prepared.calibration] if "int8" in left_to_host else []
             parts += [prepared.artifact, *(entry.artifact for entry in race.entries if entry.ok)]
         text = json.dumps([to_json(part, store.root) for part in parts if part])
         found = re.findall(rf"{re.escape(ROOT)}(artifacts/[^/\"]+/[0-9a-f]+)", text)
@@ -166,4 +167,5 @@ def _file(store: Store, name: str) -> Path:
 
 
 def _version() -> str:
-    return f"{importlib.metadata.version('modelrace')} (order format {_FORMAT_VERSION})"
+    """Two commits may share a version number, and measure differently."""
+    return f"{importlib.metadata.version('modelrace')} (source {source_digest('modelrace')[:8]})"

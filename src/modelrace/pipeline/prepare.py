@@ -4,6 +4,7 @@ import dataclasses
 import shutil
 from pathlib import Path
 
+from modelrace import units
 from modelrace.digests import file_digest
 from modelrace.environments.installed import git_commit
 from modelrace.errors import ChildFailed
@@ -14,7 +15,7 @@ from modelrace.runner import lock
 from modelrace.runner.host import available_cores
 from modelrace.spec.cases import Case
 from modelrace.spec.proof import EDGE_MARKER
-from modelrace.spec.snapshot import WEIGHTS_FILE, Snapshot
+from modelrace.spec.snapshot import WEIGHTS_FILE, Scored, Snapshot
 from modelrace.store import artifacts, copies
 from modelrace.store.files import require_room
 
@@ -44,6 +45,8 @@ def prepare_case(run: Run, case: Case, number: int) -> Prepared:
         made_from = {"model": snapshot.fingerprint, **files}
         artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
     snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
+    if scored := snapshot.scored:
+        progress.info("read %s", _describe(scored))
     return Prepared(case, number, log, snapshot, artifact, git_commit=_commit(run, case))
 
 
@@ -61,6 +64,14 @@ def draft_snapshot(run: Run, case: Case, folder: Path, log: Path) -> Snapshot:
             progress.warning("prepare: leaving out edge cases with %s: %s", fatal[-1], error)
             shutil.rmtree(folder)
             folder.mkdir()
+
+
+def _describe(scored: Scored) -> str:
+    classes = (
+        f", in {scored.classes:,} class{'es' * (scored.classes > 1)}" if scored.classes else ""
+    )
+    labels = classes if scored.metric else ", without labels"
+    return f"{units.plural(scored.samples, 'sample')} of {scored.name}{labels}: {scored.method}"
 
 
 def _commit(run: Run, case: Case) -> str | None:

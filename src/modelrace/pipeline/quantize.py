@@ -8,10 +8,10 @@ from modelrace.datasets.calibration import Calibration
 from modelrace.engines import registry
 from modelrace.errors import ChildFailed, ModelraceError, Unsupported
 from modelrace.jobs import models as jobs
-from modelrace.jobs.exports import quantize_graphs, try_quantized
+from modelrace.jobs.exports import quantize_graphs, save_answers, try_quantized
 from modelrace.jobs.graphs import engines_by_graph
 from modelrace.kinds import registry as kinds
-from modelrace.pipeline.export import export_key
+from modelrace.pipeline.export import export_key, is_portable
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.progress import progress
 from modelrace.race import gate
@@ -24,6 +24,7 @@ from modelrace.spec.settings import UNCALIBRATED, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store import artifacts
 from modelrace.store.artifacts import Artifact
+from modelrace.suite import pools
 from modelrace.suite.spec import Suite
 
 
@@ -50,6 +51,10 @@ def write_calibration(run: Run, prepared: Prepared) -> Prepared:
     """The data is read on every run: only that shows whether it has changed."""
     assert prepared.snapshot
     progress.info("calibrate: %s", prepared.case)
+    names = (run.suite.pools or pools.defaults()) if run.suite.on_fleet else ()
+    suites = [run.suite.on_pool(name) for name in names] or [run.suite]
+    settings = [setting for suite in suites for setting in suite.contestants()]
+    quantized = [setting for setting in settings if offered_recipes(setting, prepared.snapshot)]
     try:
         with lock.working(), run.child(prepared.runtime, prepared.log) as child:
             calibrator = child.hold(jobs.start_calibrator, prepared.snapshot)
@@ -59,7 +64,7 @@ def write_calibration(run: Run, prepared: Prepared) -> Prepared:
                 "calibration",
                 made_from,
                 calibrator.write,
-                shared=bool(run.suite.releases),  # another release quantises on its host
+                shared=any(not is_portable(run, setting) for setting in quantized),
             )
     except ChildFailed as error:
         return dataclasses.replace(prepared, calibration_failure=f"calibrate: {error}")
@@ -79,7 +84,8 @@ def quantize_entry(
         return entry.stopped("unsupported", reason)
     if failure := entry.prepared.calibration_failure:
         return entry.stopped("failed", failure)
-    tried: list[tuple[Artifact, Trial | None]] = []
+    chosen: Artifact | None = None
+    rejected: dict[str, tuple[Artifact, Trial]] = {}
     errors: list[ModelraceError] = []
     for recipe in recipes:
         try:
@@ -91,20 +97,46 @@ def quantize_entry(
             continue
         trial = Trial(**artifact.facts["trial"]) if artifact.facts["trial"] else None
         if not trial or gate.does_well(trial, run.suite.gate, run.suite.min_agreement):
-            tried = [(artifact, trial)]
+            chosen = artifact
             break
-        progress.info("quantize: %s does badly in its trial of the %s recipe", entry.name, recipe)
-        tried.append((artifact, trial))
-    if not tried:
+        said = gate.describe_trial(trial)
+        progress.info("quantize: %s by the %s recipe %s", entry.name, recipe, said)
+        rejected[recipe] = artifact, trial
+    if not (chosen or rejected):
         return entry.stopped_by(errors[0])
-    artifact, _ = min(
-        tried, key=lambda each: (-each[1].agreement, each[1].error) if each[1] else ()
-    )
+    artifact = chosen or max(rejected.values(), key=lambda pair: _merit(pair[1]))[0]
     exported = Exported(**artifact.facts["exported"])
+    passed_over = (
+        f"in its trial, {recipe} {gate.describe_trial(trial)}"
+        for recipe, (_, trial) in rejected.items()
+    )
+    notes = "; ".join(filter(None, [*passed_over, exported.recipe_notes]))
+    exported = dataclasses.replace(exported, recipe_notes=notes)
     if plain and plain.exported:
         origin = plain.exported
         exported = dataclasses.replace(exported, method=origin.method, frozen_at=origin.frozen_at)
     return dataclasses.replace(entry, artifact=artifact, exported=exported)
+
+
+def _merit(trial: Trial) -> tuple[float, ...]:
+    return trial.kept or 0.0, trial.agreement, -trial.error
+
+
+def _try(run: Run, entry: Entry, folder: Path) -> Trial:
+    prepared, calibration = entry.prepared, entry.prepared.calibration
+    assert prepared.snapshot
+    spec = LoadSpec(entry.setting, prepared.snapshot, folder, available_cores())
+    with run.store.scratch() as answers:
+        with run.child(entry.runtime, entry.log) as child:
+            trial = child.call(try_quantized, spec, calibration, run.tolerance(entry))
+            if not (calibration and calibration.scorable):
+                return trial
+            child.call(save_answers, spec, calibration, answers)
+        with run.child(prepared.runtime, entry.log) as child:
+            own, eager = child.call(jobs.score_answers, prepared.snapshot, calibration, answers)
+    gated = gate.on_score(own, eager, run.suite.gate) if prepared.snapshot.is_trained else None
+    kept = gated.value if gated else None
+    return dataclasses.replace(trial, score=own.value, eager_score=eager.value, kept=kept)
 
 
 def _by_recipe(
@@ -132,10 +164,7 @@ def _by_recipe(
         trial = None
         has_a_choice = len(offered_recipes(entry.setting, snapshot)) > 1
         if calibration.real if calibration else has_a_choice:
-            spec = LoadSpec(on_cpu.setting, snapshot, folder, available_cores())
-            with run.child(on_cpu.runtime, entry.log) as child:
-                outcome = child.call(try_quantized, spec, calibration, run.tolerance(entry))
-                trial = dataclasses.asdict(outcome)
+            trial = dataclasses.asdict(_try(run, on_cpu, folder))
         return {"exported": dataclasses.asdict(exported), "trial": trial}
 
     made_from = export_key(entry.setting, snapshot.fingerprint, entry.environment(run)) | {

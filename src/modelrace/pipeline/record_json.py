@@ -10,6 +10,7 @@ from pydantic_core import PydanticSerializationError
 
 from modelrace.errors import BadInput, one_line
 from modelrace.redaction import map_strings
+from modelrace.store.layout import with_root
 
 ROOT = "<the store>/"
 _T = TypeVar("_T")
@@ -25,12 +26,12 @@ def to_json(record: object, root: Path) -> Any:
             f"The model's inputs can't be sent to another host ({one_line(error)}). Use tensors, "
             "numbers and text."
         ) from error
-    return map_strings(data, lambda text: text.replace(f"{root}/", ROOT))
+    return map_strings(data, lambda text: with_root(text, f"{root}/", ROOT))
 
 
 def from_json(kind: type[_T], data: Any, root: Path) -> _T:
     """Validated against the record's annotations, so it can make nothing but their types."""
-    local = map_strings(data, lambda text: text.replace(ROOT, f"{root}/"))
+    local = map_strings(data, lambda text: with_root(text, ROOT, f"{root}/"))
     return cast(_T, _adapter(cast(type, kind)).validate_python([local])[0])
 
 

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-from modelrace import units
 from modelrace.engines import registry
 from modelrace.environments.installed import packages_in, unindexed_in
 from modelrace.kinds import registry as kinds
@@ -29,9 +28,6 @@ def result_rows(run: Run, raced: Raced, race_id: str) -> list[ResultRow]:
     control = raced.entries[0]
     shared = _with_model(_race_row(run, raced, race_id), control.prepared, run.store)
     shared = replace(shared, subnormal_slowdown=control.subnormal_slowdown)
-    if control.score and control.score.cut_texts:
-        cut = units.plural(control.score.cut_texts, "longer text")
-        shared = replace(shared, scoring=f"{shared.scoring}; cut {cut} to fit")
     rows = {entry.name: _entry_row(shared, run, raced, entry, race_id) for entry in raced.entries}
     if control_bytes := rows[control.name].artifact_bytes:
         for name, row in rows.items():
@@ -57,6 +53,7 @@ def _race_row(run: Run, raced: Raced, race_id: str) -> ResultRow:
         max_latency_ms=run.suite.max_latency_ms,
         threshold=run.suite.threshold,
         accuracy_threshold=run.suite.accuracy_threshold,
+        require_same_answers=run.suite.require_same_answers,
     )
 
 
@@ -87,6 +84,7 @@ def _with_model(row: ResultRow, prepared: Prepared, store: Store) -> ResultRow:
         model_revision=snapshot.revision,
         code_digest=snapshot.code_digest,
         weights_digest=snapshot.weights_digest,
+        answers=snapshot.answers,
         structure_digest=snapshot.structure_digest,
         workload=snapshot.workload.as_json() if snapshot.workload else None,
         input_shapes=json.dumps([spec.shape for spec in behaviour.inputs]),
@@ -119,9 +117,9 @@ def _entry_row(row: ResultRow, run: Run, raced: Raced, entry: Entry, race_id: st
 def _with_setting(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
     setting, engine = entry.setting, registry.get(entry.setting)
     options = dict(engine.options)
-    if entry.supplied:
+    if supplied := entry.supplied and run.store.uri(entry.supplied):
         # An engine that compiles still applies its settings. The others' shape the export alone.
-        options = {**(options if engine.compiles else {}), "artifact": str(entry.supplied)}
+        options = {**(options if engine.compiles else {}), "artifact": supplied}
     return replace(
         row,
         contestant=entry.name,
@@ -129,7 +127,7 @@ def _with_setting(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
         precision=setting.precision,
         device=setting.device,
         tolerance=run.tolerance(entry),
-        options=run.store.uri(json.dumps(options, sort_keys=True)),
+        options=json.dumps(options, sort_keys=True),
         tuned=json.dumps(dict(setting.tuned), sort_keys=True) if setting.tuned else None,
         status=entry.status,
         reason=entry.reason,
@@ -173,7 +171,7 @@ def _with_artifacts(row: ResultRow, entry: Entry, store: Store) -> ResultRow:
         export_method=exported.method,
         delegated_share=exported.delegated_share,
         recipe=exported.recipe,
-        recipe_notes="; ".join(exported.recipe_notes) or None,
+        recipe_notes=exported.recipe_notes or None,
         calibration=calibration.source if calibration and calibrated else None,
     )
 
@@ -194,11 +192,12 @@ def _with_proof(row: ResultRow, entry: Entry) -> ResultRow:
     )
     if entry.ok and (snapshot := entry.prepared.snapshot):
         proof = entry.verified.proof
+        remarks = (*proof.remarks, entry.exported.remark if entry.exported else None)
         row = replace(
             row,
             evidence=describe_evidence(proof, snapshot.behaviour),
             warning=entry.warning and redacted(entry.warning),
-            remark="; ".join(proof.remarks) or None,
+            remark="; ".join(filter(None, remarks)) or None,
         )
     # One that went wrong only in the race would otherwise show the differences that passed.
     if not parity.values or (entry.status == "mismatch" and not parity.problem):

@@ -23,6 +23,7 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     turns, peaks = raced.record.kept, raced.record.peaks[entry.name]
     latency, starts = latency_of(turns, entry.name), raced.record.starts[entry.name]
     on_device = [peak.device_bytes for peak in peaks if peak.device_bytes is not None]
+    leaks = [peak.leak_bytes_per_call for peak in peaks if peak.leak_bytes_per_call]
     call_ms = 1e3 / latency.calls_per_s if entry.setting.concurrent else latency.p50_ms
     row = replace(
         row,
@@ -39,6 +40,9 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
         load_ms=statistics.median(start.load_ms for start in starts),
         first_call_ms=statistics.median(start.first_call_ms for start in starts),
         peak_rss_bytes=max(peak.rss_bytes for peak in peaks),
+        leak_bytes_per_call=round(statistics.median(leaks))
+        if 2 * len(leaks) > len(peaks)
+        else None,
         peak_device_bytes=max(on_device, default=None),
     )
     return _with_token_rates(_with_speedups(row, raced, entry), raced, entry)

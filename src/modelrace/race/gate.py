@@ -26,6 +26,8 @@ def on_score(score: Score, eager: Score, limit: float) -> GateResult | None:
     margin = _margin(score.pairs or _paired(score, eager))
     if margin is None:
         return GateResult("score", share, None, None, limit)
+    if score.coarse:  # as `_margin` allows for one change each way
+        margin = max(margin, _Z * math.sqrt(2) / (score.samples * abs(eager.value)))
     high = share + margin if score.direction else min(1.0, share + margin)
     return GateResult("score", share, share - margin, high, limit)
 
@@ -54,9 +56,19 @@ def shortfall(gated: GateResult, score: Score | None = None, eager: Score | None
 
 def does_well(trial: Trial, least_share: float, least_agreement: float) -> bool:
     """On its calibration data. Without labels it must clear the gate by half of what is left."""
+    if trial.kept is not None:
+        return trial.kept >= least_share
     if trial.right is None or not trial.eager_right:
         return trial.agreement >= (1 + least_agreement) / 2
     return trial.right >= least_share * trial.eager_right and trial.agreement >= least_agreement
+
+
+def describe_trial(trial: Trial) -> str:
+    if trial.kept is not None:
+        own = "nothing" if trial.score is None else f"{trial.score:.5g}"
+        return f"scores {own} against eager's {trial.eager_score:.5g}"
+    right = f"gets {trial.right} right against eager's {trial.eager_right}, and "
+    return f"{right if trial.eager_right else ''}agrees with eager on {trial.agreement:.1%}"
 
 
 def _paired(score: Score, eager: Score) -> PairedSums:

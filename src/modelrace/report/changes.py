@@ -41,6 +41,8 @@ def what_happened(finding: Row) -> str:
     measure = finding["measure"]
     if measure == "status":
         return f"was ok, and is now {finding['reason'].rstrip('.')}"
+    if measure == "answers":
+        return f"answers {finding['reason']}"
     before, after = (_figure(measure, finding[key]) for key in ("before", "after"))
     text = f"{measure} {before} -> {after}"
     if finding["ratio"] is not None and measure != "parity":

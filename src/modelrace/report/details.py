@@ -9,6 +9,7 @@ from modelrace.report.verdict import at_the_gate, control_name
 from modelrace.store.tables import Row
 
 _METHODS = {"script": "scripted", "trace": "traced", "supplied": "your own export"}
+_NOTICED = 1.05
 
 
 def details(row: Row, race: Sequence[Row]) -> str:
@@ -51,7 +52,21 @@ def details(row: Row, race: Sequence[Row]) -> str:
         compiled, loaded = (units.figure(row[name], "ms") for name in ("compile_ms", "load_ms"))
         parts.append(f"compiles in {compiled}, then loads in {loaded}")
     gated = f"\n  {at_the_gate(row)}" if row["gate"] else ""
-    return (", ".join(parts) or "ok") + _quantized(row) + gated + _findings(row)
+    return (", ".join(parts) or "ok") + _quantized(row) + gated + _drift(row, race) + _findings(row)
+
+
+def _drift(row: Row, race: Sequence[Row]) -> str:
+    """Why its speed-up is not the ratio of the two p50s, where a reader would notice."""
+    control = next((each for each in race if each["contestant_id"] == row["control_id"]), row)
+    if row["latency_change_pct"] is None or not control["latency_p50_ms"]:
+        return ""
+    unpaired = control["latency_p50_ms"] / row["latency_p50_ms"]
+    if 1 / _NOTICED < unpaired / row["speedup"] < _NOTICED:
+        return ""
+    return (
+        f"\n  the two p50s alone give {units.ratio(unpaired)}x, since times varied "
+        "during the race; the speed-up compares turns that ran back to back"
+    )
 
 
 def _next_steps(row: Row) -> str:

@@ -33,6 +33,11 @@ def verdict(race: Sequence[Row]) -> str:
     if best and best["gate"]:
         sentences.append(f"{best['contestant']} {at_the_gate(best)}.")
     sentences += [f"Warning: {describe_warning(row)}." for row in finishers if row["warning"]]
+    sentences += [
+        f"Warning: {row['contestant']} leaks about {units.size(leak)} of memory a call."
+        for row in finishers
+        if (leak := row["leak_bytes_per_call"])
+    ]
     if best and best["remedy"]:
         sentences.append(f"{best['contestant']} was repaired, with {best['remedy']}.")
     if (finishers[0]["subnormal_slowdown"] or 0) >= SLOWED_BY_SUBNORMALS:

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, ParamSpec, Self, TypeVar, cast
 
 from modelrace.errors import ChildFailed
 from modelrace.progress import advance
-from modelrace.runner import linux
+from modelrace.runner import linux, logs
 from modelrace.runner.launcher import NUMBER
 from modelrace.runner.protocol import Advance, Reply, Request
 from modelrace.runner.telemetry import NO_TELEMETRY
@@ -137,7 +137,7 @@ class Child:
     """
 
     def __init__(self, runtime: Runtime, log: Path, timeout_s: float) -> None:
-        self._timeout_s = timeout_s
+        self._timeout_s, self._log = timeout_s, log
         self._ending: str | None = None
         with contextlib.ExitStack() as stack:
             stack.enter_context(launchers.held())
@@ -205,6 +205,7 @@ class Child:
             self._end()
             raise ChildFailed(f"timed out after {self._timeout_s:g} s (see --timeout)")
         message: Reply | Advance = self._connection.recv()
+        logs.shorten(self._log)
         return message
 
     def _signal(self, number: signal.Signals) -> None:
@@ -221,6 +222,7 @@ class Child:
             if code is None:
                 self._signal(signal.SIGKILL)  # the launcher is gone, so the group is ours to end
             self._ending = _describe_exit(code)
+            logs.shorten(self._log)
         return self._ending
 
     def _read_number(self, timeout_s: float) -> int | None:

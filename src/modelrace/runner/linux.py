@@ -89,6 +89,12 @@ def peak_rss_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
+def rss_bytes() -> int:
+    """0 where it isn't known."""
+    pages = _read(Path("/proc/self/statm")).split()
+    return int(pages[1]) * mmap.PAGESIZE if pages else 0
+
+
 def resident_file_ranges() -> list[tuple[int, int]]:
     """The (address, length) of each run of library pages that this process has in memory."""
     ranges: list[tuple[int, int]] = []

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import glob
 import os
 import shutil
 import subprocess
@@ -22,6 +23,7 @@ from modelrace.runner.children import Child, Runtime
 from modelrace.shipping.manifest import write_manifest
 from modelrace.shipping.script import predict_script
 from modelrace.store import artifacts
+from modelrace.store.drafts import clear_abandoned, draft_folder
 from modelrace.store.files import writing
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
@@ -40,26 +42,16 @@ def require_free(folder: Path) -> None:
 
 def write_folder(store: Store, row: Row, folder: Path) -> bool:
     """Says whether predict.py was checked here, which needs the contestant's device."""
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
+    name = f".{folder.name}.{uuid.uuid4().hex[:8]}.partial"
+    with writing(folder.parent):
+        clear_abandoned(folder.parent, f".{glob.escape(folder.name)}.{'[0-9a-f]' * 8}.partial")
     try:
         with lock.working():
             entry = _ready(store, row)
-            with writing(folder.parent):
-                draft.mkdir(parents=True)
-            _fill(row, entry, draft)
-            checked = _check(entry, draft)
-        if folder.is_dir() and (
-            taken := [f for f in draft.iterdir() if (folder / f.name).exists()]
-        ):
-            raise StoreError(
-                f"{taken[0].name} has appeared in {folder} meanwhile. Give another --to."
-            )
-        with writing(folder.parent):
-            if folder.is_dir():  # someone may be standing in it
-                for file in draft.iterdir():
-                    shutil.move(file, folder / file.name)
-            else:
-                draft.rename(folder)
+            with draft_folder(folder.with_name(name), folder.parent) as draft:
+                _fill(row, entry, draft)
+                checked = _check(entry, draft)
+                _move_into_place(draft, folder)
     except StoreError:
         raise
     except ModelraceError as error:
@@ -67,9 +59,18 @@ def write_folder(store: Store, row: Row, folder: Path) -> bool:
             f"Can't ship {row['contestant']}: {str(error).rstrip('.')}. Race it again, or name "
             "another with --engine."
         ) from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return checked
+
+
+def _move_into_place(draft: Path, folder: Path) -> None:
+    if folder.is_dir() and (taken := [f for f in draft.iterdir() if (folder / f.name).exists()]):
+        raise StoreError(f"{taken[0].name} has appeared in {folder} meanwhile. Give another --to.")
+    with writing(folder.parent):
+        if folder.is_dir():  # someone may be standing in it
+            for file in draft.iterdir():
+                shutil.move(file, folder / file.name)
+        else:
+            draft.rename(folder)
 
 
 def _ready(store: Store, row: Row) -> Entry:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from modelrace import units
 from modelrace.digests import file_digest, key_of
 from modelrace.errors import unknown_name
 from modelrace.evaluation.sample_parity import sample_outputs
@@ -19,9 +20,10 @@ from modelrace.models.costs.memory_traffic import Traffic
 from modelrace.models.fallbacks import find_fallback
 from modelrace.models.fingerprint import settings_digest
 from modelrace.models.probes import Probe
-from modelrace.models.sources import huggingface
+from modelrace.models.sources import huggingface, programs
 from modelrace.models.subnormals import count_subnormals
 from modelrace.models.weights import save_weights
+from modelrace.spec.answers import sketch
 from modelrace.spec.arrays import write_probe
 from modelrace.spec.cases import Case
 from modelrace.spec.inspection import CountedWork
@@ -38,7 +40,7 @@ from modelrace.spec.snapshot import (
     Scored,
     Snapshot,
 )
-from modelrace.spec.targets import callable_in
+from modelrace.spec.targets import PROGRAM, callable_in
 from modelrace.spec.workload import Workload
 
 # Launchers import these ahead of time, so that eager's load time is the model's own.
@@ -69,6 +71,8 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
     save_weights(model, folder)
     if case.target.source == "hf":
         huggingface.save_config(model, folder)
+    if case.target.source == PROGRAM:
+        programs.save_copy(case, folder)
     code.save(folder / CODE_FILE)
     weights_digest = file_digest(folder / WEIGHTS_FILE)
     (folder / MODULES_FILE).write_text(json.dumps([cost.row() for cost in modules]))
@@ -101,6 +105,7 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
         has_attention=any("Attention" in cost.kind for cost in modules),
         workload=workload,
         subnormal_weights=count_subnormals(model),
+        answers=sketch(probes[TIMED].inputs, probes[TIMED].outputs),
     )
 
 
@@ -153,8 +158,15 @@ def _plan_scoring(
         notes.append(
             f"{behaviour.outputs[plan.output].name} is taken for features, so it agrees by cosine"
         )
+    if plan.threshold is not None:
+        reading = "probability" if plan.threshold else "logit"
+        notes.append(
+            f"its one score is read as a {reading}, and is class 1 over {plan.threshold:g}"
+        )
     if plan.labels_matched:
         notes.append(f"labels matched {plan.labels_matched}")
+    if cut := resolved.preprocessor.count_cut(survey.dataset.samples()):
+        notes.append(f"cut {units.plural(cut, 'longer text')} to fit")
     if survey.digest == built.trained_on:
         notes.append("these are the samples that it was trained on")
     return Scored(
@@ -164,4 +176,5 @@ def _plan_scoring(
         metric=Path(plan.metric).name if plan.metric and plan.labelled else None,
         method="; ".join([*notes, *survey.dataset.notes]),
         by_cosine=plan.features,
+        classes=len(set(plan.classes.values())) if plan.classes else None,
     )

@@ -13,8 +13,12 @@ Runner = Callable[[Arrays], Arrays]
 
 
 def write_probe(folder: Path, probe: int, inputs: Arrays, outputs: Arrays) -> None:
-    np.savez(folder / f"inputs-{probe}.npz", *inputs)
-    np.savez(folder / f"outputs-{probe}.npz", *outputs)
+    write_arrays(folder / f"inputs-{probe}.npz", inputs)
+    write_arrays(folder / f"outputs-{probe}.npz", outputs)
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    np.savez(path, *arrays)
 
 
 def read_arrays(path: Path) -> Arrays:

@@ -25,7 +25,8 @@ class Exported:
     """Where the export fixed something that the model reads from its input's values."""
     recipe: str | None = None
     """How it was quantised."""
-    recipe_notes: tuple[str, ...] = ()
+    recipe_notes: str = ""
+    remark: str | None = None
 
     def inside(self, subfolder: Path) -> "Exported":
         return dataclasses.replace(self, files=[str(subfolder / name) for name in self.files])

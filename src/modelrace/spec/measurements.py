@@ -54,3 +54,4 @@ class Timed:
 class Peaks:
     rss_bytes: int
     device_bytes: int | None
+    leak_bytes_per_call: float | None = None

@@ -41,7 +41,6 @@ class Score:
     differing: int
     """Samples whose outputs are beyond the tolerance."""
     parity: Parity
-    cut_texts: int
     direction: int = 1
     """1 if a higher value is better, -1 if a lower one is, and 0 if that isn't known."""
     pairs: PairedSums | None = None
@@ -50,6 +49,9 @@ class Score:
     """For any other, its value on each tenth of them."""
     tied: int = 0
     """Samples whose tied values came back in another order."""
+    coarse: bool = False
+    unscored: str | None = None
+    """Why its answers broke the metric, if they did."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +83,7 @@ class Trial:
     """The median sample's largest difference from eager, relative to the output's scale."""
     right: int | None = None
     eager_right: int | None = None
+    score: float | None = None
+    eager_score: float | None = None
+    kept: float | None = None
+    """By any metric but top-1 of class scores: both scores, and the share of eager's it keeps."""

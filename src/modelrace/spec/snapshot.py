@@ -143,6 +143,8 @@ class Scored:
     method: str
     """How samples are preprocessed and labels matched, in words."""
     by_cosine: bool = False
+    classes: int | None = None
+    """How many the labels have."""
 
 
 @dataclass(frozen=True)
@@ -178,6 +180,13 @@ class Snapshot:
     """Of its modules' attributes and its files' globals, wherever their values came from."""
     workload: Workload | None = None
     subnormal_weights: int = 0
+    answers: str | None = None
+    """A sketch of eager's answer to the timed input."""
+
+    @property
+    def is_trained(self) -> bool:
+        """If not, its score is chance, which even a ruined copy of it would keep."""
+        return self.weights not in ("random", "untrained head")
 
     @property
     def uses_torchvision_ops(self) -> bool:

@@ -16,7 +16,9 @@ _LIBRARIES = {
     "torchvision": ("torchvision",),
     "hf": ("transformers.modeling_utils",),
 }
-FORMS = "timm:NAME, torchvision:NAME, hf:ID, builtin:NAME, file.py:CALLABLE"
+FORMS = "timm:NAME, torchvision:NAME, hf:ID, builtin:NAME, file.py:CALLABLE, FILE.pt2"
+PROGRAM = "program"
+"""The source of a target that torch.export saved."""
 
 
 def user_path(text: str | Path) -> Path:
@@ -34,10 +36,14 @@ def callable_in(text: str) -> tuple[Path, str] | None:
     return None
 
 
+def is_program(text: str) -> bool:
+    return text.lower().endswith(".pt2") and text.partition(":")[0] not in _COLLECTIONS
+
+
 @dataclass(frozen=True)
 class Target:
     source: str
-    """builtin, hf, timm, torchvision or file."""
+    """builtin, hf, timm, torchvision, file or program."""
     name: str
     file: Path | None = None
 
@@ -45,6 +51,8 @@ class Target:
     def parse(cls, text: str) -> "Target":
         if own := callable_in(text):
             return cls("file", own[1], own[0])
+        if is_program(text):
+            return cls(PROGRAM, text)
         source, _, name = text.partition(":")
         if not source or not name:
             raise BadInput(f"'{text}' is not a target. Give {FORMS} or a suite in YAML.")
@@ -59,6 +67,8 @@ class Target:
         """The model's name in results. It doesn't change when its folder moves."""
         if self.file:
             return f"{self.file.name}:{self.name}"
+        if self.source == PROGRAM:
+            return Path(self.name.rpartition(":")[2]).name
         return f"{self.source}:{self.short_name}"
 
     @property
@@ -73,4 +83,4 @@ class Target:
         return ("torch", *_LIBRARIES.get(source, ()))
 
     def __str__(self) -> str:
-        return f"{self.file or self.source}:{self.name}"
+        return self.name if self.source == PROGRAM else f"{self.file or self.source}:{self.name}"

@@ -53,6 +53,12 @@ class Bucket:
         with self._reaching("write to"):
             self._each(self._s3.put_file, [(str(path), self._key(path)) for path in paths])
 
+    def create(self, path: Path, data: bytes) -> bool:
+        with self._reaching("write to"), contextlib.suppress(FileExistsError):
+            self._s3.pipe_file(self._key(path), data, mode="create")
+            return True
+        return False
+
     def download(self, places: Mapping[Path, Path]) -> None:
         """Copy objects to other places. One that is missing is left out."""
 

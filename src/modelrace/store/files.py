@@ -14,8 +14,8 @@ _NEARLY_FULL_BYTES = 1 << 16
 _FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the whole file or none of it."""
+def write_atomically(path: Path, data: bytes, replace: bool = True) -> bool:
+    """Readers see the whole file or none of it. False if it was there, and not to be replaced."""
     # Parquet readers pass over names that start with a dot.
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     with writing(path.parent):
@@ -25,9 +25,19 @@ def write_atomically(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            if not replace:
+                # Unlike a look at the folder, a link is never answered from NFS's cache.
+                try:
+                    path.hardlink_to(partial)
+                except OSError as error:
+                    if error.errno == errno.EEXIST or path.exists():
+                        return False
+                    replace = True  # this file system has no links
+            if replace:
+                partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+    return True
 
 
 @contextlib.contextmanager

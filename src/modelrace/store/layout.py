@@ -4,20 +4,17 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from modelrace.digests import key_of
 from modelrace.errors import BadInput, StoreError
 from modelrace.redaction import redacted
 from modelrace.spec.targets import user_path
 from modelrace.store.bucket import Bucket
+from modelrace.store.drafts import clear_abandoned, draft_folder
 from modelrace.store.files import cache_folder, require_room, write_atomically, writing
 
 FORMAT_VERSION = 1
@@ -60,8 +57,8 @@ class Store:
         return os.path.exists(self.root / _MARKER)  # noqa: PTH110
 
     def uri(self, place: object) -> str:
-        """A path in the store, or a text that holds one, as other hosts know it."""
-        return str(place).replace(f"{self.root}/", f"{self.address}/")
+        """A path in the store, or a target that is one, as other hosts know it."""
+        return with_root(str(place), f"{self.root}/", f"{self.address}/")
 
     def read(self, path: Path) -> bytes | None:
         if bucket := self.bucket:
@@ -77,6 +74,12 @@ class Store:
         write_atomically(path, data)
         if bucket := self.bucket:
             bucket.upload([path])
+
+    def write_new(self, path: Path, data: bytes) -> bool:
+        """False if another writer was first."""
+        if bucket := self.bucket:
+            return bucket.create(path, data)
+        return write_atomically(path, data, replace=False)
 
     def remove(self, path: Path) -> None:
         if bucket := self.bucket:
@@ -98,30 +101,12 @@ class Store:
         if not self.exists:
             self.write(self.root / _MARKER, json.dumps({"format_version": FORMAT_VERSION}).encode())
         with writing(self.root):
-            for lock in self._scratch_root.glob("*.lock"):
-                folder = lock.with_suffix("")
-                if folder.is_dir():
-                    with contextlib.suppress(Timeout, PermissionError), FileLock(lock, timeout=0):
-                        shutil.rmtree(folder, ignore_errors=True)
-                        lock.unlink(missing_ok=True)
+            clear_abandoned(self._scratch_root, "*")
         require_room(self.root)
 
-    @contextlib.contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> contextlib.AbstractContextManager[Path]:
         """An empty folder on the store's disk, removed afterwards unless it has been renamed."""
-        folder = self._scratch_root / uuid.uuid4().hex
-        lock = FileLock(folder.with_suffix(".lock"))
-        try:
-            with writing(self.root):
-                self._scratch_root.mkdir(parents=True, exist_ok=True)
-                lock.acquire()
-                folder.mkdir()
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-            lock.release()
-            with contextlib.suppress(OSError):
-                Path(lock.lock_file).unlink()
+        return draft_folder(self._scratch_root / uuid.uuid4().hex, self.root)
 
     def save_environment(self, environment_id: str, python: str, packages: dict[str, str]) -> None:
         path = self.root / "environments" / f"{environment_id}.json"
@@ -156,6 +141,12 @@ class Store:
                 f"The store {self.address} is in format {version}, and this modelrace reads up to "
                 f"{FORMAT_VERSION}. Upgrade modelrace, or use another --store."
             )
+
+
+def with_root(text: str, old: str, new: str) -> str:
+    """Only a path that starts at the root is in the store. Any other text is left as it is."""
+    path = text.removeprefix("hf:")
+    return text.removesuffix(path) + new + path[len(old) :] if path.startswith(old) else text
 
 
 def _s3_address(text: str) -> str:

@@ -97,6 +97,8 @@ class ResultRow:
     remedy: str | None = None
     repaired_fault: str | None = None
     failing_input_uri: str | None = None
+    answers: str | None = None
+    require_same_answers: bool | None = None
 
     # speed
     latency_p50_ms: float | None = None
@@ -141,6 +143,7 @@ class ResultRow:
     peak_rss_bytes: int | None = None
     artifact_bytes: int | None = None
     peak_device_bytes: int | None = None
+    leak_bytes_per_call: int | None = None
     size_change_pct: float | None = None
     artifact_uri: str | None = None
     compiled_uri: str | None = None

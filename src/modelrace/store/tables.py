@@ -46,6 +46,15 @@ def write_table(store: Store, name: str, race_id: str, table: pa.Table) -> None:
     write_file(store, store.root / name / f"{race_id}.parquet", table.cast(TABLES[name]))
 
 
+def write_new_results(store: Store, race_id: str, table: pa.Table) -> bool:
+    """False if the race has results already. They are left as they are."""
+    file = store.root / "results" / f"{race_id}.parquet"
+    if store.write_new(file, checksummed(table)):
+        return True
+    _listing(store, "results")  # which makes NFS forget that the file wasn't there
+    return False
+
+
 def stored_race(store: Store, race_id: str) -> list[Row]:
     """A race's results, or none if they aren't there or are damaged."""
     data = store.read(store.root / "results" / f"{race_id}.parquet")

@@ -1,6 +1,7 @@
 """What a suite says of each model."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +13,7 @@ from modelrace.errors import BadInput, unknown_name
 from modelrace.kinds import registry as kinds
 from modelrace.spec.cases import SORTED, Case, Data, Range, Recipe
 from modelrace.spec.input_shapes import InputShape
-from modelrace.spec.targets import FORMS, Target, callable_in
+from modelrace.spec.targets import FORMS, PROGRAM, Target, callable_in
 from modelrace.suite import fields
 from modelrace.suite.fields import Names, Section, Sweep, Text, Texts
 from modelrace.suite.sections import Preprocess, Train
@@ -89,7 +90,9 @@ class ModelSettings(Section):
     classes: Annotated[list[Text] | str, BeforeValidator(_names_or_file)] | None = Field(
         None, description="Class names in the model's order, a file of them, or 'sorted'."
     )
-    metric: Text | None = Field(None, description="top1, mae, miou or file.py:CALLABLE.")
+    metric: Text | None = Field(
+        None, description=f"{', '.join(kinds.metrics())} or file.py:CALLABLE."
+    )
     preprocess: Preprocess | None = Field(
         None, description="Changes to the model's own preprocessing."
     )
@@ -110,7 +113,7 @@ class ModelSettings(Section):
         if metric is None or callable_in(metric):
             return metric
         known = {name.replace("-", ""): name for name in kinds.metrics()}
-        if (name := known.get(metric.lower().replace("-", ""))) is None:
+        if (name := known.get(re.sub("[-_ ]", "", metric.lower()))) is None:
             raise unknown_name("metric", metric, (*known.values(), "file.py:CALLABLE"))
         return name
 
@@ -203,7 +206,7 @@ def check_combination(case: Case) -> None:
             f"{case.name} needs an example of its input. Give --input-shape 1,3,224,224, "
             "--inputs or --data."
         )
-    if case.target.file and case.random_weights:
+    if (case.target.file or case.target.source == PROGRAM) and case.random_weights:
         raise BadInput(f"{case.name} makes its own weights; random_weights can't apply.")
     if case.revision and (case.target.source != "hf" or case.target.name.startswith("/")):
         raise BadInput(f"revision goes with git or with hf:ID, not with {case.name} alone.")

@@ -10,7 +10,7 @@ from modelrace.datasets import naming
 from modelrace.engines import registry
 from modelrace.errors import BadInput, unknown_name
 from modelrace.spec.cases import CIFAR10, SORTED, Case
-from modelrace.spec.targets import callable_in, user_path
+from modelrace.spec.targets import PROGRAM, callable_in, is_program, user_path
 from modelrace.suite.model import CLASS_FILES, REQUIREMENT_FILES, Model
 
 IN_REPOSITORY = "repo:"
@@ -70,6 +70,8 @@ def anchored(value: Any, folder: Path, key: str = "", in_repository: bool = Fals
     ):
         return absolute(text)
     if key == "tokenizer" and (text.startswith(".") or _exists(absolute(text))):
+        return absolute(text)
+    if key in ("target", "models") and is_program(text):
         return absolute(text)
     if key in ("target", "models") and text.startswith("hf:") and (name := text[3:]):
         local = name.startswith((".", "/", "~")) or _exists(absolute(name))
@@ -135,7 +137,7 @@ def require_files(case: Case) -> None:
     for text in (case.metric, case.preprocess.get("function")):
         if text and (own := callable_in(text)):
             _require(own[0])
-    if case.target.source == "hf" and case.target.name.startswith("/"):
+    if case.target.source in ("hf", PROGRAM) and case.target.name.startswith("/"):
         _require(Path(case.target.name))
     if isinstance(case.classes, str) and case.classes != SORTED:
         _require(Path(case.classes))

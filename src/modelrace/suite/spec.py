@@ -74,6 +74,9 @@ class Suite(ModelSettings):
     accuracy_threshold: fields.Threshold = Field(
         Thresholds.score, description="The share of the score whose loss is a regression."
     )
+    require_same_answers: bool = Field(
+        False, description="Answers that differ from the baseline's are a regression."
+    )
     notify: fields.BlockName | None = Field(
         None, description="A notification block to tell of regressions, as in slack-webhook/team."
     )
@@ -174,7 +177,7 @@ class Suite(ModelSettings):
 
     @property
     def thresholds(self) -> Thresholds:
-        return Thresholds(self.threshold, self.accuracy_threshold)
+        return Thresholds(self.threshold, self.accuracy_threshold, self.require_same_answers)
 
     def tolerance_of(self, precision: str) -> float:
         return self.tolerance if precision == "fp32" else getattr(self.tolerances, precision)

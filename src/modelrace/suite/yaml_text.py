@@ -6,9 +6,10 @@ from typing import Any
 
 import yaml
 
+from modelrace.datasets.text_files import read_text
 from modelrace.errors import BadInput
 
-MAX_BYTES = 1 << 20
+MAX_MIB = 1
 MAX_VALUES = 20_000
 
 
@@ -40,19 +41,7 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.valu
 
 
 def read_yaml(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"Can't read {path}: {error.strerror}.") from error
-    if len(data) > MAX_BYTES:
-        raise BadInput(f"{path} is larger than 1 MiB, the limit for a suite.")
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
+    text = read_text(path, MAX_MIB)
     # Text pasted from a web page has these for spaces, and YAML would take them for letters.
     return parse_yaml(text.replace("\N{NO-BREAK SPACE}", " "), str(path))
 

@@ -1,6 +1,8 @@
 """Everything that a training run starts from: the model, its classes and its data."""
 
+import contextlib
 import dataclasses
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ import numpy as np
 import torch
 
 from modelrace.datasets.labels import class_numbers, read_classes, require_distinct, whole_numbers
+from modelrace.datasets.naming import VALIDATION_SPLITS
 from modelrace.datasets.readers import open_dataset
 from modelrace.datasets.spool import Spool
 from modelrace.datasets.survey import MAX_CLASSES, Survey, take_survey
@@ -25,6 +28,7 @@ from modelrace.models.sources.built import Built
 from modelrace.models.weights import save_weights
 from modelrace.spec.cases import SORTED, Case, Data, Recipe
 from modelrace.spec.snapshot import WEIGHTS_FILE, main_output
+from modelrace.spec.targets import PROGRAM
 from modelrace.training.batches import Batches
 from modelrace.usercode.importing import UserCode, blame
 
@@ -40,9 +44,13 @@ class Setup:
         self._recipe, self._scratch = recipe, scratch
         self._packages = case.packages.name if case.packages else None
         self._code = code = UserCode(case)
+        if case.target.source == PROGRAM:
+            raise BadInput(f"{case.name} is exported, and can't be trained. Give its source.")
         check_target(case, code)
         train = _labelled(recipe.data, code)
-        self._surveys = [train, *([_labelled(recipe.eval_data, code)] if recipe.eval_data else [])]
+        scored = _labelled(recipe.eval_data, code) if recipe.eval_data else None
+        scored = scored or _validation_split(recipe.data, train, code)
+        self._surveys = [train, *([scored] if scored else [])]
         classes = _classes_of(case, train)
         head = factory.head_argument(case)
         if head and not case.weights:
@@ -68,6 +76,7 @@ class Setup:
             "random_weights": case.random_weights,
             "classes": names,
             "image": plan.get("image"),
+            "columns": plan.get("columns"),
             "function": function,
             "tokenizer": case.preprocess.get("tokenizer"),
             "tokens": self._preprocessor.sequence_length,
@@ -146,6 +155,18 @@ def _labelled(data: Data, code: UserCode) -> Survey:
     if survey.not_a_class:
         raise BadInput(f"The label of {survey.not_a_class} is not a class, as training needs.")
     return survey
+
+
+def _validation_split(data: Data, train: Survey, code: UserCode) -> Survey | None:
+    """The one beside the train split, if it can be scored. A test split is kept for the end."""
+    with contextlib.suppress(BadInput):
+        scored = dataclasses.replace(data, training=False)
+        names = (open_dataset(scored, code).name, train.dataset.name)
+        own, shared = (set(re.split("[^a-z]+", name.lower())) for name in names)
+        if (own - shared) & set(VALIDATION_SPLITS):
+            survey = _labelled(scored, code)
+            return survey if survey.labels.keys() <= train.labels.keys() else None
+    return None
 
 
 def _classes_of(case: Case, train: Survey) -> _Classes:

@@ -74,10 +74,10 @@ class Forecasting(Kind):
         )
         return [encoder, head]
 
-    def metric(self, name, output):
-        return WorstError(output)
+    def metric(self, plan):
+        return WorstError(plan.output)
 
-    def predictor(self):
+    def predictor(self, plan):
         from .predict import Forecaster
 
         return Forecaster

@@ -38,4 +38,4 @@ def test_texts_and_pairs_get_transformers_tokens(tmp_path, left_padded, splits_s
         theirs = tokenizer(*texts, padding="max_length", truncation=True, max_length=9)
         ours = preprocessor.input_of(Sample("a text", value))
         assert {name: ours[name].tolist() for name in NAMES} == dict(theirs)
-    assert preprocessor.cut_texts == 1
+    assert preprocessor.count_cut([Sample("", "good"), Sample("", ("film " * 9, "bad"))]) == 1

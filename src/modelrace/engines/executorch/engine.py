@@ -10,6 +10,7 @@ import numpy as np
 
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.executorch.predict import PROGRAM_FILE, decoders, method_of, runners
+from modelrace.engines.executorch.profiler import profile_program
 from modelrace.errors import BadInput
 from modelrace.models.greedy import GreedyDecoder, fixed_steps
 from modelrace.runner.children import Runtime
@@ -94,6 +95,9 @@ class ExecuTorch(Engine):
                 method.execute, [np.asarray(array, order="C") for array in inputs], False
             ),
             read=lambda outputs: [np.array(output) for output in outputs],
+            profile=functools.partial(
+                profile_program, source.artifact / PROGRAM_FILE, source.graph
+            ),
         )
 
     def ship(self, source: Source, folder: Path) -> Shipped:

@@ -1,5 +1,6 @@
 """Running an ExecuTorch program. This source is copied into a shipped predict.py."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +24,9 @@ def method_of(file: Path, threads: int) -> Any:
     from executorch.extension.pybindings import portable_lib
     from executorch.runtime import Runtime as ExecuTorchRuntime
 
+    # For quantised operators that XNNPACK doesn't take. Its own loader would import torch.
+    for library in Path(portable_lib.__file__).parents[2].glob("lib/*_kernels_quantized.*"):
+        ctypes.CDLL(str(library))
     # XNNPACK takes hold of the pool when a method loads, so this has to come first.
     portable_lib._unsafe_reset_threadpool(threads)
     # From a path: a program loaded from bytes can outlive them.

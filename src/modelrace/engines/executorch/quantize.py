@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import executorch.kernels.quantized  # noqa: F401 - registers the kernels that XNNPACK lacks
 import torch
 from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
     XNNPACKQuantizer,

@@ -78,7 +78,7 @@ class OnnxRuntime(Engine):
         assert job.exported
         write_quantized(job.exported / _FILE, job, folder / _FILE)
         files = sorted(file.name for file in folder.iterdir())
-        notes = (SEVEN_BITS,) if uses_seven_bits(job) else ()
+        notes = SEVEN_BITS if uses_seven_bits(job) else ""
         return Exported(files, _weight_dtype(_graph(folder / _FILE)), recipe_notes=notes)
 
     def export(

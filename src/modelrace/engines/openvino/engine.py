@@ -110,8 +110,9 @@ class OpenVino(Engine):
 
         assert job.exported
         saved = self._save(quantized(ov.Core().read_model(job.exported / _IR), job), "", folder)
-        notes = (SEVEN_BITS,) if uses_seven_bits(job) else ()
-        return dataclasses.replace(saved, recipe_notes=notes)
+        notes = [SEVEN_BITS] if uses_seven_bits(job) else []
+        notes += ["only the weights are in int8, not the arithmetic"] * (job.recipe == "weights")
+        return dataclasses.replace(saved, recipe_notes="; ".join(notes))
 
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path

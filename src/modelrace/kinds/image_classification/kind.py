@@ -69,5 +69,13 @@ class ImageClassification(Supervised):
                 )
         return plan
 
+    def predictor(self, plan: ShippingPlan) -> type[Any]:
+        from modelrace.kinds.image_classification.predict import Segmenter
+
+        # Where a mask lies in its image is known only for our own steps.
+        return (
+            Segmenter if plan.masks and "image" in plan.preprocessing else super().predictor(plan)
+        )
+
 
 KIND = ImageClassification

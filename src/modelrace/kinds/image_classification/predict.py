@@ -9,8 +9,9 @@ from PIL import Image
 
 from modelrace.datasets.pixels import decode_image, in_8_bits
 from modelrace.kinds.predict import Manifest, Prepare
+from modelrace.kinds.supervised.predict import Classifier, likeliest_class
 from modelrace.spec.arrays import Arrays
-from modelrace.spec.images import PILLOW_MODES
+from modelrace.spec.images import IGNORED, PILLOW_MODES
 
 
 def preprocess_image(image: Image.Image, steps: Any) -> np.ndarray:
@@ -27,7 +28,17 @@ def preprocess_image(image: Image.Image, steps: Any) -> np.ndarray:
 def resized_and_cropped(
     image: Image.Image, steps: Any, method: Image.Resampling, fill: Any
 ) -> Image.Image:
-    """The rounding is that of torchvision and timm, so that every pixel is the same."""
+    size, corner = placement(image, steps)
+    canvas = Image.new(image.mode, steps.size[::-1], fill)
+    canvas.paste(image.resize(size, method), corner)
+    return canvas
+
+
+def placement(image: Image.Image, steps: Any) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The resized image's width and height, and its left and top in the model's input.
+
+    The rounding is that of torchvision and timm, so that every pixel is the same.
+    """
     height, width = steps.resize
     if steps.fit == "cover" and height == width:
         short = min(image.size)
@@ -40,9 +51,7 @@ def resized_and_cropped(
         -round((have - want) / 2) if have > want else (want - have) // 2
         for have, want in zip((height, width), steps.size, strict=True)
     )
-    canvas = Image.new(image.mode, steps.size[::-1], fill)
-    canvas.paste(image.resize((width, height), method), (left, top))
-    return canvas
+    return (width, height), (left, top)
 
 
 def convert_mode(image: Image.Image, mode: str) -> Image.Image:
@@ -60,3 +69,20 @@ def from_images(manifest: Manifest) -> Prepare:
         return [np.stack([preprocess_image(open_image(image), steps) for image in images])]
 
     return prepare
+
+
+class Segmenter(Classifier):
+    def predict_batch(self, items: Sequence[Any]) -> list[Any]:
+        """Beside the outputs, each pixel's class at the image's own size. 255 was cropped away."""
+        images = [open_image(item) for item in items]
+        steps = SimpleNamespace(**self.manifest["preprocessing"])
+        results = []
+        for image, outputs in zip(images, self.outputs_of(images), strict=True):
+            scores = outputs[self.manifest["main_output"]][0]
+            classes = likeliest_class(scores, self.manifest["threshold"]).astype(np.int32)
+            size, (left, top) = placement(image, steps)
+            mask, nearest = Image.new("I", size, IGNORED), Image.Resampling.NEAREST
+            mask.paste(Image.fromarray(classes).resize(steps.size[::-1], nearest), (-left, -top))
+            pixels = np.asarray(mask.resize(image.size, nearest)).tolist()
+            results.append(self.result(outputs) | {"mask": pixels})
+        return results

@@ -1,7 +1,7 @@
 """The base of the kinds whose main output is a score for each class, a mask or a quantity."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -21,20 +21,34 @@ class Supervised(Kind):
         "top1": MetricInfo("top-1", is_accuracy=True, picks_class=True),
         "mae": MetricInfo("MAE"),
         "miou": MetricInfo("mIoU", is_accuracy=True, picks_class=True),
+        "f1": MetricInfo("F1", picks_class=True),
+        "macro-f1": MetricInfo("macro-F1", picks_class=True),
+        "roc-auc": MetricInfo("ROC AUC", picks_class=True),
+        "rmse": MetricInfo("RMSE"),
     }
 
     def plan_scoring(
         self, resolved: "Resolved", survey: "Survey", behaviour: Behaviour
     ) -> ScoringPlan:
-        from modelrace.kinds.supervised.labels import plan_scoring
+        from modelrace.kinds.supervised.planning import plan_scoring
 
-        settings, names = resolved.preprocessor.settings, resolved.built.class_names()
-        return plan_scoring(resolved.case, survey, settings, behaviour, names)
+        return plan_scoring(resolved, survey, behaviour)
 
-    def metric(self, name: str, output: int) -> Metric:
-        from modelrace.kinds.supervised.metrics import METRICS
+    def metric(self, plan: ScoringPlan) -> Metric:
+        from modelrace.kinds.supervised import metrics, sklearn_metrics
 
-        return METRICS[name](output)
+        makers: dict[str | None, Callable[..., Metric]] = {
+            "top1": metrics.Top1,
+            "mae": metrics.MeanAbsoluteError,
+            "miou": metrics.MeanIoU,
+            "f1": sklearn_metrics.F1,
+            "macro-f1": sklearn_metrics.MacroF1,
+            "roc-auc": sklearn_metrics.RocAuc,
+            "rmse": sklearn_metrics.RootMeanSquaredError,
+        }
+        if self.metrics[plan.metric or ""].picks_class:
+            return makers[plan.metric](plan.output, plan.threshold)
+        return makers[plan.metric](plan.output)
 
     def plan_shipping(
         self, resolved: "Resolved", behaviour: Behaviour, folder: Path
@@ -43,10 +57,14 @@ class Supervised(Kind):
 
         plan = super().plan_shipping(resolved, behaviour, folder)
         shape = behaviour.outputs[plan.output].shape
-        names = class_names(resolved, folder, shape[1]) if len(shape) == 2 else []
-        return dataclasses.replace(plan, labels=names) if names and len(names) == shape[1] else plan
+        threshold = ScoringPlan.read(folder).threshold if resolved.survey else None
+        count = 2 if threshold is not None else shape[1] if len(shape) == 2 else 0
+        names = class_names(resolved, folder, count) if count else []
+        labels = names if names and len(names) == count else None
+        has_masks = bool(resolved.survey and resolved.survey.has_masks and len(shape) == 4)
+        return dataclasses.replace(plan, labels=labels, threshold=threshold, masks=has_masks)
 
-    def predictor(self) -> type[Any]:
+    def predictor(self, plan: ShippingPlan) -> type[Any]:
         from modelrace.kinds.supervised.predict import Classifier
 
         return Classifier

@@ -1,11 +1,18 @@
-"""The kind of last resort. Arrays are the model's inputs, as they are or through a function."""
+"""The kind of last resort. Its inputs are arrays, or a table's columns of numbers."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from modelrace.kinds.plans import ShippingPlan
 from modelrace.kinds.supervised.base import Supervised
+from modelrace.spec.cases import Case
 
 if TYPE_CHECKING:
+    from modelrace.datasets.survey import Survey
+    from modelrace.kinds.preprocessor import Preprocessor
     from modelrace.models.sources.built import Built
+    from modelrace.usercode.importing import UserCode
 
 
 class Tensors(Supervised):
@@ -16,6 +23,33 @@ class Tensors(Supervised):
 
     def claims(self, task: str | None, modality: str | None, built: "Built") -> bool:
         return True
+
+    def plan_preprocessing(
+        self,
+        case: Case,
+        built: "Built",
+        modality: str | None,
+        survey: "Survey | None",
+        folder: Path,
+    ) -> dict[str, Any]:
+        from modelrace.kinds.tensors.columns import plan_columns
+
+        is_table = survey and survey.dataset.number_columns
+        return plan_columns(case, built, survey.dataset) if survey and is_table else {}
+
+    def preprocessor(
+        self, settings: Mapping[str, Any], folder: Path, case: Case, code: "UserCode"
+    ) -> "Preprocessor":
+        from modelrace.kinds.tensors.columns import Columns
+
+        if "columns" in settings:
+            return Columns(settings)
+        return super().preprocessor(settings, folder, case, code)
+
+    def predictor(self, plan: ShippingPlan) -> type[Any]:
+        from modelrace.kinds.tensors.predict import TableModel
+
+        return TableModel if "columns" in plan.preprocessing else super().predictor(plan)
 
 
 KIND = Tensors

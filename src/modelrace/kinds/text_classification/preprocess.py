@@ -1,6 +1,6 @@
 """Tokenising texts, for scoring and for shipping."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from modelrace.kinds.preprocessor import Preprocessor, RawItems
 from modelrace.kinds.text_classification.predict import from_texts, text_encoder
 from modelrace.kinds.tokenizer_files import saved_tokenizer, ship_tokenizer
 from modelrace.models.arguments import stacked
+from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays, positions_of
 from modelrace.spec.calls import Arguments
 from modelrace.spec.cases import Case
@@ -41,9 +42,16 @@ class TextPreprocessor(Preprocessor):
 
     def apply(self, sample: Sample) -> Any:
         texts = sample.value if isinstance(sample.value, tuple) else (sample.value,)
-        self.cut_texts += len(self._tokenizer(*texts)["input_ids"]) > self.sequence_length
         item = texts[:2] if texts[1:] else texts[0]
         return self._arranged([rows[0] for rows in self._encode([item])])
+
+    def count_cut(self, samples: Iterable[Sample]) -> int:
+        cut = 0
+        for number, sample in enumerate(samples, 1):
+            report("tokenising", number, None)
+            texts = sample.value if isinstance(sample.value, tuple) else (sample.value,)
+            cut += len(self._tokenizer(*texts)["input_ids"]) > self.sequence_length
+        return cut
 
     def made_up_batch(self, size: int) -> Arguments:
         return self._random_texts(np.random.default_rng(0), size, full=True)

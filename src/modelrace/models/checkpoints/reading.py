@@ -15,7 +15,7 @@ from safetensors import safe_open
 from torch import _weights_only_unpickler as safe_unpickler
 
 from modelrace.errors import BadInput, one_line
-from modelrace.models.checkpoints.shards import files_of
+from modelrace.models.checkpoints.shards import files_of, is_safetensors
 
 SETTINGS = "modelrace"
 """Under this name, trained weights carry what it takes to use them."""
@@ -64,20 +64,16 @@ def read_checkpoint(path: Path, allow_pickle: bool) -> Checkpoint:
 
 
 def _read_file(path: Path, allow_pickle: bool) -> Checkpoint:
-    with path.open("rb") as file:
-        start = file.read(64)
-    if start.startswith(b"version https://git-lfs"):
-        raise BadInput(f"{path.name} is a Git LFS pointer, not the weights. Run git lfs pull.")
     try:
-        if start[8:9] == b"{":
+        if is_safetensors(path):
             with safe_open(path, "pt") as saved:  # type: ignore[no-untyped-call,unused-ignore]
                 content = {key: saved.get_tensor(key) for key in saved.keys()}  # noqa: SIM118
                 settings = (saved.metadata() or {}).get(SETTINGS)
-        elif start.startswith((b"PK\x03\x04", b"\x80")):
-            content = _unpickle(path, start.startswith(b"PK"), allow_pickle)
-            settings = getattr(content, SETTINGS, None)
         else:
-            raise BadInput(f"{path.name} is neither a PyTorch checkpoint nor safetensors.")
+            with path.open("rb") as file:
+                zipped = file.read(2) == b"PK"
+            content = _unpickle(path, zipped, allow_pickle)
+            settings = getattr(content, SETTINGS, None)
         return Checkpoint(path.name, content, json.loads(settings or "{}"))
     except BadInput:
         raise
@@ -92,8 +88,8 @@ def _unpickle(path: Path, zipped: bool, allow_pickle: bool) -> Any:
                 raise BadInput(f"{path.name} is a TorchScript export. Give it as --artifact.")
             if any(name.endswith("/archive_format") for name in archive.namelist()):
                 raise BadInput(
-                    f"{path.name} is a torch.export program, and not weights. Give the model's "
-                    "source and its checkpoint."
+                    f"{path.name} is a torch.export program, and not weights. Race it as "
+                    f"the target: modelrace run {path.name}."
                 )
     try:
         return _load_safely(path, zipped)

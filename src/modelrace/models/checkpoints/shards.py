@@ -1,4 +1,4 @@
-"""Checkpoints that are saved in several files, with an index of which tensor is in which."""
+"""The files of a checkpoint, which may be shards with an index, and their format. No torch."""
 
 import json
 import re
@@ -28,6 +28,17 @@ def files_of(path: Path) -> list[Path]:
             f"{path.name} is one of {int(count)} shards, and its folder has {len(files)}."
         )
     return files
+
+
+def is_safetensors(path: Path) -> bool:
+    """Or else it is torch's own format. Anything that starts like neither is refused."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    if start.startswith(b"version https://git-lfs"):
+        raise BadInput(f"{path.name} is a Git LFS pointer, not the weights. Run git lfs pull.")
+    if start[8:9] != b"{" and not start.startswith((b"PK\x03\x04", b"\x80")):
+        raise BadInput(f"{path.name} is neither a PyTorch checkpoint nor safetensors.")
+    return start[8:9] == b"{"
 
 
 def _within(folder: Path) -> Path:

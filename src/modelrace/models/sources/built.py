@@ -1,7 +1,7 @@
 """A model as its source gives it, with what the source knows about its inputs and classes."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from torch import nn
 
 from modelrace.datasets.labels import ClassNames
 from modelrace.errors import ChildFailed, ModelraceError, one_line
+from modelrace.spec.calls import Arguments
 from modelrace.spec.cases import Case
 from modelrace.spec.images import ImageSteps
 
@@ -30,6 +31,10 @@ class Built:
     training_id: str | None = None
     trained_on: str | None = None
     """The digest of its training data, if modelrace trained it."""
+    columns: Sequence[str] = ()
+    """If that was a table, its input columns in order."""
+    example: Arguments | None = None
+    """The inputs that a saved program was exported with."""
 
     @property
     def main_input(self) -> str | None:

@@ -13,11 +13,11 @@ from torch.utils._pytree import tree_leaves
 
 from modelrace.errors import BadInput, ModelraceError
 from modelrace.models.adapter import main_dtype
-from modelrace.models.sources import huggingface, timm_models, torchvision_models
+from modelrace.models.sources import huggingface, programs, timm_models, torchvision_models
 from modelrace.models.sources.built import Built
 from modelrace.models.sources.huggingface import FindHubTask
 from modelrace.spec.cases import Case
-from modelrace.spec.targets import BUILTINS
+from modelrace.spec.targets import BUILTINS, PROGRAM
 from modelrace.usercode.importing import UserCode, blame
 
 
@@ -44,6 +44,7 @@ def build(
         advice = ". Constructor arguments are given as --arg NAME=VALUE" if wanting else ""
         raise BadInput(f"Can't build {case.target.label}: {cause}{advice}") from error
     built = dataclasses.replace(built, model=_uncompiled(built.model))
+    programs.allow_eval(built.model)
     built.model.eval()
     built.model.cpu()
     state = tree_leaves(dict(built.model.state_dict(keep_vars=True)))
@@ -70,7 +71,8 @@ def head_argument(case: Case) -> str | None:
     """The constructor argument that sets the number of classes, where that is known."""
     if case.target.source == "hf":
         return "num_labels"
-    return None if case.target.file or str(case.target) == "builtin:tcn" else "num_classes"
+    is_own = case.target.file or case.target.source == PROGRAM
+    return None if is_own or str(case.target) == "builtin:tcn" else "num_classes"
 
 
 def _uncompiled(module: nn.Module) -> nn.Module:
@@ -94,6 +96,8 @@ def _locate(
         return _own(case, case.target.file, code)
     if case.target.source == "hf":
         return huggingface.locate(case, code, find_task, snapshot)
+    if case.target.source == PROGRAM:
+        return programs.locate(case, snapshot)
     if case.target.source == "timm":
         return timm_models.locate_timm(case)
     if case.target.source == "torchvision":

@@ -1,6 +1,7 @@
 """hf: targets: a model on the Hugging Face Hub, or in a folder."""
 
 import contextlib
+import dataclasses
 import functools
 import importlib
 import json
@@ -40,7 +41,12 @@ def locate(
         code.watch()
     with _reading(str(case.target)):
         adapter = None if snapshot else PeftAdapter.of(case)
-    base = adapter.base if adapter else case
+        if adapter:
+            case = _at_commit(case, "adapter_config.json")
+            adapter = PeftAdapter.of(case)
+        base = adapter.base if adapter else case
+        base = base if snapshot else _at_commit(base, _CONFIG_FILE)
+        case = case if adapter else base
     config = _saved_config(snapshot, case) if snapshot else _config(base)
     if adapter:
         with _reading(f"the adapter of {case.target}"):
@@ -57,7 +63,7 @@ def locate(
                 model, loading = auto.from_pretrained(
                     name,
                     config=config,
-                    revision=_pinned(base, config),
+                    revision=base.revision or "main",
                     ignore_mismatched_sizes=True,
                     output_loading_info=True,
                     **trusted,
@@ -66,14 +72,14 @@ def locate(
             model = adapter.merged_into(model) if adapter else model
         else:
             with _without_initialising() if snapshot else contextlib.nullcontext():
-                model = auto.from_config(config, **trusted)
+                model = auto.from_config(config, **trusted, **_code_revision(base, config, auto))
             model.tie_weights()  # which is skipped with the initialising
         if not snapshot:
             task.adjust_hub_model(model, processor)
         return Built(
             model,
             weights,
-            revision=getattr(config, "_commit_hash", None),
+            revision=case.revision,
             task=task.task,
             processor=processor if model.main_input_name in ("input_ids", "pixel_values") else None,
             class_names=lambda: class_names(model),
@@ -149,7 +155,7 @@ def _with_processor(case: Case, base: Case) -> Case:
 def _processor(case: Case, model: Any) -> Any:
     import transformers
 
-    name, revision = case.target.name, _pinned(case, model.config)
+    name, revision = case.target.name, case.revision
     if "tokenizer" in case.preprocess and model.main_input_name == "input_ids":
         return load_tokenizer(case.preprocess["tokenizer"], case)
     if model.main_input_name == "input_ids":
@@ -160,9 +166,21 @@ def _processor(case: Case, model: Any) -> Any:
         )
 
 
-def _pinned(case: Case, config: Any) -> str:
-    """The config's commit, in case its branch has moved since."""
-    return getattr(config, "_commit_hash", None) or case.revision or "main"
+def _at_commit(case: Case, file: str) -> Case:
+    """A branch is resolved once, since it may move while the model's files are read."""
+    from transformers.utils import cached_file
+
+    if Path(case.target.name).is_dir():
+        return case
+    path = cached_file(case.target.name, file, revision=case.revision)
+    return dataclasses.replace(case, revision=Path(path).parent.name) if path else case
+
+
+def _code_revision(case: Case, config: Any, auto: Any) -> dict[str, Any]:
+    """Without weights to fetch, transformers would take a model's own code from main."""
+    reference = getattr(config, "auto_map", {}).get(auto.__name__)
+    is_own = case.trust.trust_remote_code and reference and "--" not in reference
+    return {"code_revision": case.revision} if is_own else {}
 
 
 def _config(case: Case) -> Any:

@@ -1,0 +1,57 @@
+"""From a table's rows to vectors. This source is copied into a shipped predict.py."""
+
+import csv
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modelrace.kinds.predict import Manifest, Prepare, read_arrays
+from modelrace.kinds.supervised.predict import Classifier
+from modelrace.spec.arrays import Array, Arrays
+
+
+def row_vector(row: Any, columns: Sequence[str]) -> Array:
+    """A row is a dict by column, or its numbers in order."""
+    if isinstance(row, Mapping):
+        if missing := [name for name in columns if name not in row]:
+            raise ValueError(f"The row has no column {missing[0]}.")
+        row = [row[name] for name in columns]
+    vector = np.asarray(row, np.float32)
+    if vector.shape != (len(columns),):
+        raise ValueError(f"A row has {len(columns)} numbers, and not {vector.shape}.")
+    if not (finite := np.isfinite(vector)).all():
+        raise ValueError(f"The row has no value in column {columns[int(finite.argmin())]}.")
+    return vector
+
+
+def from_rows(manifest: Manifest) -> Prepare:
+    columns = manifest["preprocessing"]["columns"]
+
+    def prepare(rows: Sequence[Any]) -> Arrays:
+        parsed = (json.loads(row) if isinstance(row, str) else row for row in rows)
+        return [np.stack([row_vector(row, columns) for row in parsed])]
+
+    return prepare
+
+
+class TableModel(Classifier):
+    def predict(self, items: Any) -> list[Any]:
+        """A result for each row: of a .csv or .npy file, an array or a DataFrame, or in a list."""
+        if hasattr(items, "to_dict"):
+            items = items.to_dict("records")
+        is_one = isinstance(items, str | Path | Mapping)
+        if is_one or (len(items) and isinstance(items[0], int | float | np.number)):
+            items = [items]
+        return super().predict([row for item in items for row in self.rows_in(item)])
+
+    def rows_in(self, item: Any) -> Any:
+        if not isinstance(item, str | Path) or str(item).lstrip().startswith(("{", "[")):
+            return [item]
+        if str(item).lower().endswith(".npy"):
+            return np.atleast_2d(read_arrays(item)[0])
+        with Path(item).open(encoding="utf-8-sig", newline="") as file:
+            rows = csv.DictReader(file, restval="")
+            return [{name: cell or "nan" for name, cell in row.items()} for row in rows]
