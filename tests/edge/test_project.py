@@ -56,7 +56,7 @@ def test_each_row_names_the_best_method_that_its_evidence_allows(ask, store):
     assert [rows[name]["fits"] for name in ("raspberry-pi-4", "esp32-s3", "hailo-8")] == [
         *(True, False, None)
     ]
-    assert rows["apple-a16-ane"]["method"] is None and not store.exists()
+    assert rows["snapdragon-7-plus-gen3"]["method"] is None and not store.exists()
 
 
 def test_a_device_that_lacks_the_precision_says_so(ask):

@@ -36,10 +36,10 @@ def test_a_check_of_answers_that_cant_be_made_doesnt_pass(inputs, output, requir
     assert {each.measure: each.outcome for each in found}.get("answers") == outcome
 
 
-def test_a_negated_model_is_remarked_and_can_fail_the_check(race, cli, store):
+def test_a_negated_model_is_remarked_and_can_fail_the_check(race_on_server, cli, store):
     options = {"input_shape": "1,3", "engines": "eager", "compare": True}
     for factor in (1.0, -1.0):
-        race(f"{OWN}:Scaled", args={"factor": factor}, **options)
+        race_on_server(f"{OWN}:Scaled", args={"factor": factor}, **options)
     _, out, _ = cli("compare", "--store", store, "--threshold", "0.99")
     assert "answers differ from the baseline's by about 2 of their size" in " ".join(out.split())
     code, out, _ = cli("compare", "--store", store, "--require-same-answers", "--json")

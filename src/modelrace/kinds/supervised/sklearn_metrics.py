@@ -58,8 +58,6 @@ class RocAuc(Classes):
         scores = self.scored_output(outputs).astype(np.float64).ravel()
         if len(scores) == 2:  # ranks as class 1's probability does, and never rounds to a tie
             scores = scores[1:] - scores[:1]
-        elif len(scores) > 2 and not (scores.min() >= 0 and abs(scores.sum() - 1) < 0.05):
-            scores = scores - np.logaddexp.reduce(scores)
         self._labels.append(label)
         self._scores.extend(scores)
 
@@ -72,6 +70,8 @@ class RocAuc(Classes):
         scores = np.clip(scores, -1e300, 1e300).reshape(len(labels), -1)
         if scores.shape[1] == 1:
             return float(roc_auc_score(labels, scores[:, 0]))
+        if scores.min() < 0 or not np.allclose(scores.sum(1), 1, atol=0.1):  # logits
+            scores = scores - np.logaddexp.reduce(scores, 1, keepdims=True)
         return float(np.mean([roc_auc_score(labels == n, scores[:, n]) for n in present]))
 
 
