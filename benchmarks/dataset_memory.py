@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,11 +27,29 @@ import torch
 def build():
     pool = torch.nn.AdaptiveAvgPool2d(1)
     return torch.nn.Sequential(torch.nn.Conv2d(3, 2, 4, 4), pool, torch.nn.Flatten())
+def tabular():
+    return torch.nn.Linear(30, 2)
 """
 SIDE = 160
+TABLES = ("table.csv", "table.xlsx", "table.jsonl", "table.parquet")
+ROWS_FOR_AN_IMAGE = 10
+
+
+def write_table(kind: str, count: int, folder: Path) -> Path:
+    numbers = np.random.default_rng(0).standard_normal((count * ROWS_FOR_AN_IMAGE, 30))
+    frame = pd.DataFrame(numbers).add_prefix("f").assign(label=np.arange(len(numbers)) % 2)
+    path = folder / f"{count}-{kind}"
+    if path.suffix == ".jsonl":
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        writers = {".csv": frame.to_csv, ".xlsx": frame.to_excel, ".parquet": frame.to_parquet}
+        writers[path.suffix](path, index=False)
+    return path
 
 
 def write(kind: str, count: int, folder: Path) -> Path:
+    if kind in TABLES:
+        return write_table(kind, count, folder)
     pixels = np.random.default_rng(0).integers(0, 256, (count, SIDE, SIDE, 3), np.uint8)
     labels, path = np.arange(count) % 2, folder / f"{count}.{kind}"
     if kind == "npz":
@@ -73,7 +92,7 @@ def peaks(arguments: list[str], folder: Path) -> tuple[int, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=1000, help="in the smaller set")
-    parser.add_argument("--formats", nargs="+", default=["parquet", "folder", "npz"])
+    parser.add_argument("--formats", nargs="+", default=["parquet", "folder", "npz", *TABLES])
     arguments = parser.parse_args()
     samples = arguments.samples
     worst = 0.0
@@ -81,6 +100,8 @@ def main() -> int:
     train = ["train", "net.py:build", "--epochs", "1", "--out", "net.pt"]
     for kind in arguments.formats:
         commands = (race, train) if kind == "parquet" else (race,)
+        if kind in TABLES:
+            commands = ([race[0], "net.py:tabular", *race[2:]],)
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             (folder / "net.py").write_text(MODEL)
@@ -92,7 +113,7 @@ def main() -> int:
                     f"{name} {a / 1e6:.0f} to {b / 1e6:.0f} MB ({b / a:.2f})"
                     for name, a, b in zip(("all", "largest"), one, ten, strict=True)
                 )
-                print(f"{command[0]:5} {kind:7}", ", ".join(figures), flush=True)
+                print(f"{command[0]:5} {kind:13}", ", ".join(figures), flush=True)
     print(f"worst ratio: {worst:.2f} (target at most 1.2)")
     return int(worst > 1.2)
 

@@ -10,7 +10,7 @@ from support import OWN
     [
         ("data", "a.csv", "a,b,label\n1,,0", {}, "line 2, column b has no value"),
         ("data", "a.csv", "a,b,label\n1,2,0\n1,2,", {}, "line 3 has no label"),
-        ("data", "a.csv", "a,b,label\n", {}, "no samples|Can't tell"),
+        ("data", "a.csv", "a,b,label\n", {}, "no samples"),
         ("data", "a.csv", "a,b\n1,2", {"metric": "rmse"}, "no labels for --metric"),
         ("data", "a.csv", "a,b\n1,2", {"label_column": "c"}, "column of a.csv"),
         ("data", "a.parquet", "PAR1", {}, "damaged"),

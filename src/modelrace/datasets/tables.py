@@ -50,6 +50,8 @@ def as_dataset(table: Table, data: Data) -> Dataset:
     settled = images or [name for name in texts if naming.plain(name) != "input"]
     candidates = named or ([] if settled else naming.unclaimed(columns, label))
     first = [row for _, row in itertools.islice(table.rows(candidates), FIRST_ROWS)]
+    if not (first or named or settled) and candidates[1:]:
+        raise BadInput(f"{table.name} holds no samples.")
     numeric = {name for name in candidates if _holds_numbers([row.get(name) for row in first])}
     has_arrays = any(isinstance(row.get(name), list) for row in first[:1] for name in candidates)
     chosen = numeric == set(named) if named else not texts or numeric.issuperset(texts)
