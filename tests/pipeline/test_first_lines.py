@@ -16,6 +16,7 @@ from support import OWN
         ("data", "a.parquet", "PAR1", {}, "damaged"),
         ("data", "a.pdf", "", {}, "Can't read a.pdf as data"),
         ("train.data", "a.csv", "a,b\n1,2", {}, "no labels to train on"),
+        ("classes", "a.txt", "\n", {"input_shape": "1,8"}, "it is empty"),
         ("classes", "a.json", "{", {"input_shape": "1,8"}, "class names"),
         ("weights", "a.pt", "version https://git-lfs", {"input_shape": "1,8"}, "LFS pointer"),
         ("weights", "a.pt", "<html>", {"input_shape": "1,8"}, "neither a PyTorch checkpoint"),

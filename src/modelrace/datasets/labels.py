@@ -53,6 +53,8 @@ def read_classes(given: Sequence[str] | str) -> list[str]:
     path = Path(given)
     text = read_text(path, _MOST_CLASSES_MIB)
     try:
+        if not text.strip():
+            raise ValueError("it is empty")
         if path.suffix.lower() != ".json":
             return [line.strip() for line in text.splitlines() if line.strip()]
         names = json.loads(text)
