@@ -233,3 +233,20 @@ def predictions(folder, *arguments, **options):
     done = predict(folder, *arguments, **options)
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+_WATCH_SOCKETS = """
+import os, runpy, sys
+def refuse(event, arguments):
+    if event in ("socket.getaddrinfo", "socket.connect"):
+        print(event, arguments, flush=True)
+        os._exit(0)
+sys.addaudithook(refuse)
+runpy.run_path("predict.py")["load"]()
+"""
+
+
+def hosts_looked_up(folder, home):
+    """What a shipped predict.py tries to reach, with none of our variables. It is stopped first."""
+    command, variables = [sys.executable, "-B", "-c", _WATCH_SOCKETS], {"HOME": str(home)}
+    return subprocess.check_output(command, cwd=folder, env=variables, text=True)

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from prefect.client.orchestration import get_client
 
 from modelrace import BadInput
 from modelrace.redaction import holds_credentials, redacted
@@ -43,3 +44,16 @@ def test_a_suite_with_a_password_is_refused_without_repeating_it(key):
     with pytest.raises(BadInput, match="can't hold a password") as error:
         load_suite("builtin:tcn", {key: f"{prefix}https://me:hunter2@host/net.whl"})
     assert "hunter2" not in str(error.value)
+
+
+def test_a_secret_argument_reaches_the_model_and_not_prefects_database(
+    race_on_server, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_TOKEN", "hf_abcdefghij")
+    source = "import torch\ndef build(key):\n    return torch.nn.Linear(2, len(key))"
+    (tmp_path / "net.py").write_text(source)
+    options = {"args": {"key": "hf_abcdefghij"}, "input_shape": "1,2", "engines": "eager"}
+    assert race_on_server(f"{tmp_path}/net.py:build", **options)["eager"]["params"] == 3 * 13
+    with get_client(sync_client=True) as client:
+        parameters = str([run.parameters for run in client.read_flow_runs()])
+    assert "[hidden: HF_TOKEN]" in parameters and "hf_abcdefghij" not in parameters

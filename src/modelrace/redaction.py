@@ -34,13 +34,14 @@ def hidden_arguments(value: Any) -> Any:
 
     A record is never redacted as a whole: a secret may be a word that is in it by chance.
     """
+    return with_variables_named(map_strings(value, _without_credentials))
+
+
+def with_variables_named(value: Any) -> Any:
+    """The part of `hidden_arguments` that `restored_arguments` undoes."""
     names = _secrets()
     pattern = re.compile("|".join(map(re.escape, names)) or "(?!)")
-
-    def hide(text: str) -> str:
-        return pattern.sub(lambda found: f"[hidden: {names[found[0]]}]", _without_credentials(text))
-
-    return map_strings(value, hide)
+    return map_strings(value, lambda text: pattern.sub(lambda m: f"[hidden: {names[m[0]]}]", text))
 
 
 def restored_arguments(value: Any) -> Any:

@@ -12,6 +12,7 @@ from modelrace.jobs import models as jobs
 from modelrace.pipeline.first_lines import check_first_lines
 from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
+from modelrace.redaction import with_variables_named
 from modelrace.runner import lock
 from modelrace.runner.children import Child, Runtime, launchers
 from modelrace.runner.host import available_cores
@@ -56,7 +57,7 @@ def race_suite(suite: Suite, store: Store) -> list[Row]:
     with _ready_for_flows(suite):
         from modelrace.flows.race import race
 
-        return race(suite, store.address)
+        return race(_without_secrets(suite), store.address)
 
 
 def train_model(suite: Suite, store: Store, out: Path) -> list[Row]:
@@ -71,7 +72,7 @@ def train_model(suite: Suite, store: Store, out: Path) -> list[Row]:
     with _ready_for_flows(suite):
         from modelrace.flows.training import training
 
-        return training(suite, str(out), store.address)
+        return training(_without_secrets(suite), str(out), store.address)
 
 
 def race_twins(suite: Suite, store: Store) -> list[Row]:
@@ -92,6 +93,13 @@ def inspect_model(suite: Suite, depth: int | None) -> Inspection:
             inspector = child.hold(jobs.start_inspector, case, threads)
         with lock.timing():
             return inspector.measure(depth)
+
+
+def _without_secrets(suite: Suite) -> Suite:
+    """Prefect stores a flow's parameters. A fleet's hosts couldn't restore the secrets."""
+    models = [model.model_dump(exclude_none=True) for model in suite.settled_models()]
+    named = [m | {"args": with_variables_named(m["args"])} if "args" in m else m for m in models]
+    return suite if suite.on_fleet or named == models else suite.with_models(named)
 
 
 @contextlib.contextmanager

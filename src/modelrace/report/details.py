@@ -9,7 +9,7 @@ from modelrace.report.verdict import at_the_gate, control_name
 from modelrace.store.tables import Row
 
 _METHODS = {"script": "scripted", "trace": "traced", "supplied": "your own export"}
-_NOTICED = 1.05
+_NOTICED = 1.1
 
 
 def details(row: Row, race: Sequence[Row]) -> str:

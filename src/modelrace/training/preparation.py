@@ -26,6 +26,7 @@ from modelrace.models.fingerprint import settings_digest
 from modelrace.models.sources import factory
 from modelrace.models.sources.built import Built
 from modelrace.models.weights import save_weights
+from modelrace.redaction import restored_arguments
 from modelrace.spec.cases import SORTED, Case, Data, Recipe
 from modelrace.spec.snapshot import WEIGHTS_FILE, main_output
 from modelrace.spec.targets import PROGRAM
@@ -71,7 +72,7 @@ class Setup:
         ]
         self.settings: dict[str, Any] = {
             "model": case.target.short_name,
-            "args": dict(case.args),
+            "args": restored_arguments(case.args),
             "task": case.task,
             "random_weights": case.random_weights,
             "classes": names,

@@ -7,7 +7,7 @@ import torch
 import modelrace
 import own_models
 from modelrace import BadInput
-from support import predictions, snapshot_of, statuses, write_points
+from support import hosts_looked_up, predictions, snapshot_of, statuses, write_points
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +34,7 @@ def test_a_saved_program_races_on_every_engine_and_ships_without_its_file(
     (answer,) = predictions(folder, tmp_path / "x.npy")
     assert np.allclose(answer["output"], model(torch.eye(2, 8)).detach(), atol=1e-5)
     assert json.loads((folder / "manifest.json").read_text())["model"] == "Corners.PT2"
+    assert hosts_looked_up(folder, tmp_path) == ""
 
 
 def test_it_takes_data_and_a_factory_may_return_its_module(race, program, tmp_path):

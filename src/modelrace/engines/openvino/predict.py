@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import re
 import sys
 import threading
@@ -19,6 +20,7 @@ from modelrace.spec.arrays import Arrays, Runner
 
 def compiled_models(folder: Path, settings: dict[str, Any]) -> Iterator[Any]:
     """The compiled blob if it can be trusted, and then the IR."""
+    os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")
     import openvino as ov
 
     core, blob, cpu = ov.Core(), folder / "model.blob", Path("/proc/cpuinfo")

@@ -16,6 +16,7 @@ from modelrace.models.adapter import main_dtype
 from modelrace.models.sources import huggingface, programs, timm_models, torchvision_models
 from modelrace.models.sources.built import Built
 from modelrace.models.sources.huggingface import FindHubTask
+from modelrace.redaction import restored_arguments
 from modelrace.spec.cases import Case
 from modelrace.spec.targets import BUILTINS, PROGRAM
 from modelrace.usercode.importing import UserCode, blame
@@ -92,6 +93,7 @@ def _locate(
     case: Case, code: UserCode, find_task: FindHubTask, snapshot: Path | None
 ) -> Callable[[bool], Built]:
     """A function that builds the model, and fetches its pretrained weights if told to."""
+    case = dataclasses.replace(case, args=restored_arguments(case.args))
     if case.target.file:
         return _own(case, case.target.file, code)
     if case.target.source == "hf":
