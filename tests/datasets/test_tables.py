@@ -78,7 +78,9 @@ SAVED = [
 
 @pytest.mark.parametrize(("name", "content"), SAVED)
 def test_every_format_and_way_of_saving_gives_the_same_samples(tmp_path, name, content):
-    assert samples(write(tmp_path / name, content)) == SAMPLES
+    found = samples(write(tmp_path / name, content))
+    assert found == SAMPLES
+    assert {type(number) for row, _ in found for number in row.values()} == {float}
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -108,6 +110,8 @@ def test_a_text_column_among_the_numbers_is_refused_until_the_inputs_are_named(t
         ("a.csv", CLEAN.replace("1250", "12%"), "line 2, column mass holds '12%'.*Correct it"),
         ("a.csv", CLEAN.replace("1250", "NaN"), "line 2, column mass has no value"),
         ("a.csv", "a;b;label\n1.250;2;0\n", "line 2, column a is 1.250, which reads two ways"),
+        ("a.csv", "age,bmi,bp\nNA,,?\n7,8,9\n4,5,6", "line 2, column age has no value"),
+        ("a.csv", "age,mass\nyears,kg\n7,8\n4,5", "line 2, column age holds 'years'"),
         ("a.csv", "1,2,0\n3,4,1\n", "no header"),
         ("a.csv", "a,b,species\n1,2,cat\n", "column species holds 'cat'.*label_column"),
         ("a.csv", "x,y,z,depth\n1,2,3,4\n", "which column.*is the label"),
@@ -184,3 +188,17 @@ def test_numbers_are_read_back_in_any_locale(tmp_path_factory, rows, decimals, f
         writer.writerow([*(t.replace(".", mark).replace("_", thousands) for t in texts), 0])
     path = write(tmp_path_factory.getbasetemp() / "locale.csv", buffer.getvalue())
     assert [[*value.values()] for value, _ in samples(path)] == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "values"),
+    [
+        ("text\nGreat film, loved it\n10\n", {}, ["Great film, loved it", "10"]),
+        ("text\tlabel\n007\ta\n12\tb", {"input_columns": ("text",)}, ["007", "12"]),
+        ("code\tlabel\n12\ta\n13\tb\nA4\ta", {}, ["12", "13", "A4"]),
+        ("smoker\tage\t2020\nTrue\t31\t2", {}, [{"smoker": 1, "age": 31, "2020": 2}]),
+        ('a,b,label\n1.125,2,"big, red"', {}, [{"a": 1.125, "b": 2}]),
+    ],
+)
+def test_texts_and_numbers_are_told_apart(tmp_path, content, settings, values):
+    assert [v for v, _ in samples(write(tmp_path / "a.tsv", content), **settings)] == values

@@ -104,7 +104,7 @@ def run(
     compare
         Then compare with the baselines, on the hosts that raced, and exit with 1 on a regression.
     require_same_answers
-        With --compare, answers that differ from the baseline's are a regression.
+        Answers that differ from the baseline's are a regression. It implies --compare.
     profile
         After the race, print and store the operators that each contestant spends most time in.
     name
@@ -141,7 +141,7 @@ def run(
         "min_accuracy": min_accuracy,
         "dynamic": dynamic,
         "releases": releases and ",".join(releases),
-        "compare": compare or None,
+        "compare": compare or require_same_answers or None,
         "require_same_answers": require_same_answers or None,
         "profile": profile or None,
         "fleet": fleet or None,

@@ -81,9 +81,9 @@ class _Records:
             (number, text), fields = taken[0], self._fitted(quoted)
             if fields is None or (taken[1:] and self._swallows_rows(taken, fields)):
                 self._ahead.extendleft(reversed(taken[1:]))
+                if not text.replace(self._delimiter, "").replace('"', "").strip():
+                    continue
                 fields = self._fitted(text.split(self._delimiter))
-            if not text.replace(self._delimiter, "").replace('"', "").strip() and not taken[1:]:
-                continue
             if fields is None:
                 count = len(split([text], self._delimiter) or text.split(self._delimiter))
                 raise BadInput(

@@ -43,7 +43,9 @@ def read(path: Path, data: Data) -> Dataset:
                 yield where, row | {name: decoded(row[name], name, where) for name in pictures}
 
     names = functools.partial(_class_names, schema)
-    return as_dataset(Table(path.name, schema.names, rows, images=images, class_names=names), data)
+    return as_dataset(
+        Table(path.name, schema.names, rows, images=images, class_names=names, typed=True), data
+    )
 
 
 @contextlib.contextmanager

@@ -21,7 +21,7 @@ def decimal_mark(numbers: Iterable[str], delimiter: str | None) -> str | None:
     shown: list[str] = []
     has_commas = False
     for text in numbers:
-        has_commas |= "," in text
+        has_commas |= "," in text and bool(_TWO_WAYS.fullmatch(text))
         if not _TWO_WAYS.fullmatch(text) and (mark := _mark_in(text)):
             shown.append(mark)
         if len(shown) == _ENOUGH_SHOWN:

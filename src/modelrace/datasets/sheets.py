@@ -12,7 +12,7 @@ from modelrace.spec.cases import Data
 
 HEADER_WITHIN_LINES = 50
 _TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
-_NUMERIC = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
+_NUMERIC = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(e[-+]?[0-9]+)?|true|false", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Header:
         return self.delimiter, len(self.columns)
 
     @property
-    def numbers(self) -> int:
-        return sum(bool(_NUMERIC.fullmatch(name)) for name in self.columns)
+    def is_numbers(self) -> bool:
+        return 2 * sum(bool(_NUMERIC.fullmatch(name)) for name in self.columns) >= len(self.columns)
 
 
 def find_header(readings: Sequence[Header], data: Data, name: str) -> Header:
@@ -60,7 +60,8 @@ def find_header(readings: Sequence[Header], data: Data, name: str) -> Header:
     first = next((e for _, e in scored if e.line < header.line and e.form == header.form), None)
     if most == 1 and first and len(first.columns) > 1:
         most, header = 0, first
-    if most < 2 and (not most or len(header.columns) == 1):
+    # A title may be a word such as Target.
+    if not most or (len(header.columns) == 1 and naming.plain(header.columns[0]) not in wanted[0]):
         header, most = next(((e, 1) for e in _above_numbers(readings)), (header, most))
     if not most and not (data.input_columns or data.label_column):
         raise BadInput(
@@ -72,17 +73,17 @@ def find_header(readings: Sequence[Header], data: Data, name: str) -> Header:
 
 
 def _above_numbers(readings: Sequence[Header]) -> list[Header]:
-    """Lines of names with a line of numbers next, the widest first."""
+    """The top of the wide lines just above the first line of numbers. The widest come first."""
     found = []
     for delimiter in {each.delimiter for each in readings}:
         lines = [each for each in readings if each.delimiter == delimiter and each.columns]
-        found += [
-            names
-            for names, row in itertools.pairwise(lines)
-            if len(names.columns) >= max(2, len(row.columns))
-            and not names.numbers
-            and 2 * row.numbers >= len(row.columns)
-        ]
+        first = next((each for each in lines if each.columns[1:] and each.is_numbers), None)
+        width = len(first.columns) if first else 0
+        wide = [e for e in lines if first and e.line < first.line and len(e.columns) >= width]
+        # Units, or a row of missing values, may come between.
+        while wide[1:] and wide[-2].line == wide[-1].line - 1:
+            wide.pop()
+        found += wide[-1:]
     return sorted(found, key=lambda each: (-len(each.columns), each.line, each.delimiter))
 
 

@@ -39,6 +39,8 @@ class Table:
     images: Sequence[str] = ()
     class_names: Callable[[str | None], Sequence[str]] = lambda _: ()
     """Of a label column."""
+    typed: bool = False
+    """Whether each column has one type. If not, 7 and 7.5 are both floats."""
 
 
 def as_dataset(table: Table, data: Data) -> Dataset:
@@ -52,7 +54,10 @@ def as_dataset(table: Table, data: Data) -> Dataset:
     first = [row for _, row in itertools.islice(table.rows(candidates), FIRST_ROWS)]
     if not (first or named or settled) and candidates[1:]:
         raise BadInput(f"{table.name} holds no samples.")
-    numeric = {name for name in candidates if _holds_numbers([row.get(name) for row in first])}
+    # Alone, a column of digits with a word among them is text.
+    least = 0.5 if candidates[1:] else 1
+    cells = {name: [row.get(name) for row in first] for name in candidates if name not in settled}
+    numeric = {name for name, own in cells.items() if _share_of_numbers(own) >= least}
     has_arrays = any(isinstance(row.get(name), list) for row in first[:1] for name in candidates)
     chosen = numeric == set(named) if named else not texts or numeric.issuperset(texts)
     if numeric and chosen and not has_arrays:
@@ -63,9 +68,9 @@ def as_dataset(table: Table, data: Data) -> Dataset:
     return Dataset(table.name, samples, table.class_names(label), table.notes, label)
 
 
-def _holds_numbers(cells: Sequence[Any]) -> bool:
+def _share_of_numbers(cells: Sequence[Any]) -> float:
     filled = [c for c in cells if c is not None and not _MISSING.fullmatch(str(c)[:9].strip())]
-    return 2 * sum(map(_is_number, filled)) > len(filled)
+    return sum(map(_is_number, filled)) / max(1, len(filled))
 
 
 def _is_number(cell: Any) -> bool:
@@ -138,7 +143,7 @@ class _Numbers:
         if isinstance(number, _NUMBERS) and number == number:  # NaN is not
             if not -_LARGEST <= number <= _LARGEST:
                 raise BadInput(f"{where}, column {column} is too large for a 32-bit float.")
-            return float(number) if isinstance(number, decimal.Decimal) else number
+            return number if self._table.typed and isinstance(number, int) else float(number)
         if cell is None or _MISSING.fullmatch(str(cell).strip()):
             raise BadInput(f"{where}, column {column} has no value. Fill it in or remove the row.")
         advice = "Correct it."

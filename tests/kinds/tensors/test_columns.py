@@ -13,6 +13,7 @@ import modelrace
 import own_models
 from modelrace import BadInput
 from modelrace.kinds.plans import ScoringPlan
+from modelrace.progress import progress
 from support import OWN, predict, predictions, snapshot_of
 
 NAMES = [*"abcdefgh"]
@@ -30,7 +31,9 @@ def outputs_of(model, points):
         return model()(torch.tensor(points, dtype=torch.float32)).numpy()
 
 
-def test_a_workbook_is_scored_said_to_be_read_and_shipped(race, store, tmp_path, caplog):
+def test_a_workbook_is_scored_said_to_be_read_and_shipped(race, store, tmp_path, monkeypatch):
+    lines = []
+    monkeypatch.setattr(progress, "info", lambda text, *parts: lines.append(text % parts))
     frame, points = table()
     predicted = outputs_of(own_models.Corners, points).argmax(1)
     labels = (points[:, :3] + points[:, 3:6]).argmax(1)
@@ -39,7 +42,7 @@ def test_a_workbook_is_scored_said_to_be_read_and_shipped(race, store, tmp_path,
     for row in race(f"{OWN}:Corners", data=tmp_path / "pets.xlsx", **options).values():
         assert row["score"] == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
         assert (row["status"], row["input_shapes"]) == ("ok", "[[3, 8]]")
-    said = [line for line in caplog.messages if line.startswith(("read ", "evaluate:"))][0]  # noqa: RUF015
+    said = next(line for line in lines if line.startswith(("read ", "evaluate:")))
     assert said.startswith("read 40 samples of pets.xlsx, in 3 classes: 8 columns as one vector")
     assert said.endswith("labels from Label; left out the column id")
 
@@ -49,6 +52,8 @@ def test_a_workbook_is_scored_said_to_be_read_and_shipped(race, store, tmp_path,
     assert [answer["label"] for answer in answers] == [*PETS[predicted], PETS[predicted[0]]]
     (tmp_path / "gap.csv").write_text("a,b,c,d,e,f,g,h\n1,2,,4,5,6,7,8")
     assert "no value in column c" in predict(folder, tmp_path / "gap.csv").stderr
+    (tmp_path / "wide.csv").write_text("A, b,c,d,e,f,g,h\n1,2,3,4,5,6,7,8\n1,5,2,3,4,5,6,7,8")
+    assert "Row 2 of" in predict(folder, tmp_path / "wide.csv").stderr
     code = (
         "import predict, numpy, pandas; model = predict.load()"
         "\nframe = pandas.read_csv('../new.csv')"
@@ -111,12 +116,13 @@ def test_trained_weights_keep_their_columns_order_and_score_the_validation_split
     (data := tmp_path / "data").mkdir()
     frame[:60].to_csv(data / "train.csv", index=False)
     frame[60:][frame.columns[::-1]].to_csv(data / "val.csv", index=False)
+    frame[frame.columns[::-1]].rename(columns=str.upper).to_csv(tmp_path / "new.csv")
     suite = load_suite(f"{OWN}:Corners", {"train.data": data, "train.epochs": 1})
     (epoch,) = train_model(suite, Store.at(tmp_path / "trained"), tmp_path / "net.pt")
     assert (epoch["eval_samples"], epoch["eval_accuracy"] > 0.7) == (30, True)
-    options = {"data": data, "weights": tmp_path / "net.pt"}
+    options = {"data": tmp_path / "new.csv", "weights": tmp_path / "net.pt"}
     snapshot = snapshot_of(f"{OWN}:Corners", tmp_path, **options)
-    assert ScoringPlan.read(snapshot.folder).preprocessing == {"columns": NAMES}
+    assert ScoringPlan.read(snapshot.folder).preprocessing == {"columns": [*"ABCDEFGH"]}
 
 
 @pytest.mark.parametrize(

@@ -51,3 +51,10 @@ def test_what_is_no_program_is_refused(program, tmp_path):
     for name, words in [("cut", "cut short"), ("weights", "can't load"), ("none", "none.pt2")]:
         with pytest.raises(BadInput, match=words):
             snapshot_of(tmp_path / f"{name}.pt2", tmp_path)
+
+
+def test_a_program_of_a_fixed_batch_gets_a_tables_rows_in_such_batches(program, tmp_path):
+    torch.export.save(torch.export.export(program[0], (torch.zeros(8, 8),)), tmp_path / "net.pt2")
+    (tmp_path / "set.csv").write_text("a,b,c,d,e,f,g,h,label\n1,2,3,4,5,6,7,8,2")
+    snapshot = snapshot_of(tmp_path / "net.pt2", tmp_path, data=tmp_path / "set.csv")
+    assert (snapshot.behaviour.inputs[0].shape, snapshot.scored.samples) == ((8, 8), 1)

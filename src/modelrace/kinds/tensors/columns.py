@@ -44,18 +44,21 @@ class Columns(Preprocessor):
 
 def plan_columns(case: Case, built: Built, dataset: Dataset) -> dict[str, Any]:
     """A model that takes the columns one by one, by name or in a dict, gets them so."""
-    if not _failure(built, dataset, Preprocessor({})):
+    batch = case.batch_size or built.example_batch
+    if not _failure(built, dataset, Preprocessor({}), batch):
         return {}
     columns = list(dataset.number_columns)
     if built.columns:
-        if differing := sorted(set(columns) ^ set(built.columns)):
+        spelt = {naming.plain(name): name for name in columns}
+        trained = [naming.plain(name) for name in built.columns]
+        if differing := sorted(spelt.keys() ^ trained):
             raise BadInput(
                 f"{case.name} was trained on other columns than {dataset.name} has: "
                 f"{naming.listed(differing)}. Name the inputs with --set input_column=A,B."
             )
-        columns = list(built.columns)
+        columns = [spelt[name] for name in trained]
     preprocessor = Columns({"columns": columns})
-    if error := _failure(built, dataset, preprocessor):
+    if error := _failure(built, dataset, preprocessor, batch):
         raise BadInput(
             f"{case.name} fails on the rows of {dataset.name}, with {preprocessor}: "
             f"{blame(error, case.target.file)}. Choose the columns with --set input_column=A,B "
@@ -64,24 +67,20 @@ def plan_columns(case: Case, built: Built, dataset: Dataset) -> dict[str, Any]:
     return {"columns": columns}
 
 
-def _failure(built: Built, dataset: Dataset, preprocessor: Preprocessor) -> Exception | None:
-    """Two rows, unless the model takes only one at a time."""
+def _failure(
+    built: Built, dataset: Dataset, preprocessor: Preprocessor, batch: int
+) -> Exception | None:
     import torch
 
     from modelrace.models.adapter import as_tensors
 
     is_lone = len(dataset.number_columns) == 1 and not isinstance(preprocessor, Columns)
-    failure = None
-    # One number for one row would pass for a vector.
-    for size in (2,) if is_lone else (2, 1):
-        ((_, arguments),) = preprocessor.batches(itertools.islice(dataset.samples(), size), size)
-        try:
-            call = arrange(built.model, arguments)
-            arrays = arguments.arrays()
-            with torch.no_grad():
-                call.run(built.model, as_tensors([arrays[place] for place in call.places]))
-        except Exception as error:
-            failure = error
-        else:
-            return None
-    return failure
+    size = max(batch, 2 if is_lone else 1)  # one number for one row would pass for a vector
+    ((_, arguments),) = preprocessor.batches(itertools.islice(dataset.samples(), size), size)
+    try:
+        call, arrays = arrange(built.model, arguments), arguments.arrays()
+        with torch.no_grad():
+            call.run(built.model, as_tensors([arrays[place] for place in call.places]))
+    except Exception as error:
+        return error
+    return None

@@ -16,6 +16,9 @@ from modelrace.spec.arrays import Array, Arrays
 def row_vector(row: Any, columns: Sequence[str]) -> Array:
     """A row is a dict by column, or its numbers in order."""
     if isinstance(row, Mapping):
+        if not all(name in row for name in columns):
+            loose = {str(name).strip().casefold(): value for name, value in row.items()}
+            row = {n: loose[n.casefold()] for n in columns if n.casefold() in loose}
         if missing := [name for name in columns if name not in row]:
             raise ValueError(f"The row has no column {missing[0]}.")
         row = [row[name] for name in columns]
@@ -52,6 +55,13 @@ class TableModel(Classifier):
             return [item]
         if str(item).lower().endswith(".npy"):
             return np.atleast_2d(read_arrays(item)[0])
+        if not str(item).lower().endswith(".csv"):
+            raise ValueError(f"Rows come as JSON, or in a .csv or .npy file, and not as {item}.")
         with Path(item).open(encoding="utf-8-sig", newline="") as file:
-            rows = csv.DictReader(file, restval="")
-            return [{name: cell or "nan" for name, cell in row.items()} for row in rows]
+            header, *rows = [row for row in csv.reader(file) if any(row)] or [[]]
+        for number, row in enumerate(rows or [[]], 1):
+            if not row or len(row) != len(header):
+                raise ValueError(
+                    f"Row {number} of {item} has {len(row)} fields, not {len(header)}."
+                )
+        return [{n: cell or "nan" for n, cell in zip(header, row, strict=True)} for row in rows]

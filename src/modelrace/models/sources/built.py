@@ -37,6 +37,12 @@ class Built:
     """The inputs that a saved program was exported with."""
 
     @property
+    def example_batch(self) -> int:
+        """A saved program may take no other."""
+        arrays = self.example.arrays().values() if self.example else ()
+        return next((len(array) for array in arrays if array.ndim), 1)
+
+    @property
     def main_input(self) -> str | None:
         """What its Hugging Face processor makes: input_ids or pixel_values."""
         return getattr(self.model, "main_input_name", None) if self.processor else None
