@@ -31,3 +31,10 @@ def test_a_bad_start_is_refused_before_any_process_starts(
     with pytest.raises(BadInput, match=words):
         modelrace.run(f"{OWN}:Corners", store=store, **{key: tmp_path / name}, **options)
     assert not store.exists()
+
+
+def test_an_image_past_the_limit_is_refused_by_its_header(tmp_path, store, monkeypatch):
+    monkeypatch.setattr("subprocess.Popen", lambda *_, **__: pytest.fail("a process was started"))
+    (tmp_path / "huge.pgm").write_text("P5 20000 20000 255\n")
+    with pytest.raises(BadInput, match=r"huge\.pgm is too large"):
+        modelrace.run(f"{OWN}:Brightest", store=store, data=tmp_path)

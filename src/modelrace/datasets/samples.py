@@ -19,6 +19,19 @@ class Picture:
 
     source: Path | bytes | np.ndarray | Image.Image
 
+    def require_small_enough(self, where: str) -> None:
+        """From its header alone. Any other fault is left to `open`."""
+        if not isinstance(self.source, Path | bytes):
+            return
+        try:
+            Image.open(
+                io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
+            ).close()
+        except Image.DecompressionBombError as error:
+            raise BadInput(f"{where} is too large: {error}") from error
+        except (OSError, ValueError):
+            return
+
     def open(self, where: str) -> Image.Image:
         if isinstance(self.source, Image.Image):
             return self.source

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from modelrace.datasets.labels import read_classes
+from modelrace.datasets.samples import Picture
 from modelrace.datasets.survey import without_label
 from modelrace.datasets.tables import FIRST_ROWS
 from modelrace.errors import BadInput
@@ -46,6 +47,9 @@ def _check_data(case: Case, data: Data, needs_labels: bool) -> None:
     first = list(itertools.islice(dataset.samples(), FIRST_ROWS))
     if not first:
         raise BadInput(f"{dataset.name} holds no samples.")
+    for sample in first:
+        if isinstance(sample.value, Picture):
+            sample.value.require_small_enough(sample.where)
     unlabelled = [sample for sample in first if sample.label is None]
     if unlabelled and len(unlabelled) < len(first):
         raise without_label(unlabelled[0].where, dataset)
