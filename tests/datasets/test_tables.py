@@ -112,6 +112,8 @@ def test_a_text_column_among_the_numbers_is_refused_until_the_inputs_are_named(t
         ("a.csv", "a;b;label\n1.250;2;0\n", "line 2, column a is 1.250, which reads two ways"),
         ("a.csv", "age,bmi,bp\nNA,,?\n7,8,9\n4,5,6", "line 2, column age has no value"),
         ("a.csv", "age,mass\nyears,kg\n7,8\n4,5", "line 2, column age holds 'years'"),
+        pytest.param("a.csv", "c," * 30_000 + "label", "30,001 columns", id="wide"),
+        pytest.param("a.csv", 'a,label\n"1' + "\n" * 1000, "within 1,000 lines", id="long"),
         ("a.csv", "1,2,0\n3,4,1\n", "no header"),
         ("a.csv", "a,b,species\n1,2,cat\n", "column species holds 'cat'.*label_column"),
         ("a.csv", "x,y,z,depth\n1,2,3,4\n", "which column.*is the label"),

@@ -17,7 +17,7 @@ from modelrace.datasets import naming
 from modelrace.datasets.labels import number_in
 from modelrace.datasets.samples import Dataset
 from modelrace.datasets.sheets import HEADER_WITHIN_LINES, Header, data_rows, find_header
-from modelrace.datasets.tables import Table, as_dataset
+from modelrace.datasets.tables import MAX_COLUMNS, Table, as_dataset, require_narrow
 from modelrace.datasets.text_files import MAX_LINE_CHARACTERS, Line, lines_of
 from modelrace.errors import BadInput
 from modelrace.spec.cases import Data
@@ -38,11 +38,13 @@ def read(path: Path, data: Data) -> Dataset:
             else f"{path.name} is empty."
         )
     delimiters = dict.fromkeys(("," if path.suffix.lower() == ".csv" else "") + DELIMITERS)
-    readings = [
-        Header.of(number, delimiter, split([line], delimiter) or ())
-        for number, line in first[:HEADER_WITHIN_LINES]
-        for delimiter in delimiters
-    ]
+    readings: list[Header] = []
+    for (number, line), delimiter in itertools.product(first[:HEADER_WITHIN_LINES], delimiters):
+        reading = Header.of(number, delimiter, split([line], delimiter) or ())
+        # Below a header, a long text may hold that many commas.
+        if not any(each.columns for each in readings if each.line < number):
+            require_narrow(reading.columns, path.name)
+        readings.append(Header(number, delimiter, reading.columns[: MAX_COLUMNS + 1]))
     header, notes = find_header(readings, data, path.name), list[str]()
     columns = header.columns
     labels = [data.label_column] if data.label_column else naming.LABELS
@@ -85,6 +87,11 @@ class _Records:
                     continue
                 fields = self._fitted(text.split(self._delimiter))
             if fields is None:
+                if len(taken) == MAX_RECORD_LINES:
+                    raise BadInput(
+                        f"{self._name}, line {number} opens a quote that isn't closed within "
+                        f"{MAX_RECORD_LINES:,} lines, the limit."
+                    )
                 count = len(split([text], self._delimiter) or text.split(self._delimiter))
                 raise BadInput(
                     f"{self._name}, line {number} has {count} fields where the header has "

@@ -21,6 +21,7 @@ from modelrace.spec.cases import Data
 
 FIRST_ROWS = 50
 """They show which columns hold numbers."""
+MAX_COLUMNS = 30_000
 _MISSING = re.compile(r"|nan?|n/a|#n/a|null|none|\?|-|\.", re.IGNORECASE)
 _LARGEST = float(np.finfo(np.float32).max)
 _NUMBERS = (int, float, decimal.Decimal)
@@ -43,7 +44,15 @@ class Table:
     """Whether each column has one type. If not, 7 and 7.5 are both floats."""
 
 
+def require_narrow(columns: Sequence[str], name: str) -> None:
+    if len(columns) > MAX_COLUMNS:
+        raise BadInput(
+            f"{name} has {len(columns):,} columns, over the limit of {MAX_COLUMNS:,}. Use .npz."
+        )
+
+
 def as_dataset(table: Table, data: Data) -> Dataset:
+    require_narrow(table.columns, table.name)
     columns, label = table.columns, naming.find_label(table.columns, data, table.name)
     named = [naming.find_column(name, columns, table.name) for name in data.input_columns]
     images = [name for name in table.images if naming.plain(name) not in naming.LABELS][:1]
