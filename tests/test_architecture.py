@@ -83,3 +83,9 @@ def test_predict_parts_of_kinds_need_no_torch():
         [sys.executable, "-c", f"import sys; sys.modules['torch'] = None; import {modules}"],
         check=True,
     )
+
+
+def test_building_a_model_needs_no_reader_that_side_environments_lack():
+    lacking = "sys.modules.update(dict.fromkeys(['webencodings', 'openpyxl']))"
+    code = f"import sys; {lacking}; import modelrace.kinds.loading"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import webencodings
-
 from modelrace.errors import BadInput
 
 MAX_LINE_CHARACTERS = 1 << 20
@@ -16,6 +14,8 @@ Line = tuple[int, str]
 
 def lines_of(path: Path, longest: int = MAX_LINE_CHARACTERS) -> Iterator[Line]:
     """Each line with its number, and without its ending."""
+    import webencodings  # side environments import this module, and read no file
+
     try:
         with path.open("rb") as raw:
             start = raw.read(4)
