@@ -106,7 +106,7 @@ def _race_here(run: Run, cases: list[Prepared]) -> list[Row]:
 
 
 def _race_on_fleet(run: Run, cases: list[Prepared]) -> list[Row]:
-    suites = {name: run.suite.on_pool(name) for name in run.suite.pools or pools.defaults()}
+    suites = run.suite.by_pool()
     counts: list[int | None] = [*run.suite.threads] if run.suite.threads else [None]
     races: dict[str, list[Race]] = {name: [] for name in suites}
     numbers, bar = itertools.count(1), Bar(len(cases) * (1 + len(counts) * len(suites)))

@@ -47,13 +47,11 @@ def read(path: Path, data: Data) -> Dataset:
         readings.append(Header(number, delimiter, reading.columns[: MAX_COLUMNS + 1]))
     header, notes = find_header(readings, data, path.name), list[str]()
     columns = header.columns
-    labels = [data.label_column] if data.label_column else naming.LABELS
-    label = naming.first_named([*map(naming.plain, labels)], columns)
+    label = naming.find_label(columns, data, path.name)
 
     def rows(_: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
         records = _Records(path, header, columns.index(label) if label else None)
-        for where, fields in data_rows(records, header, notes):
-            yield where, dict(zip(columns, fields, strict=True))
+        return data_rows(records, header, notes)
 
     return as_dataset(Table(path.name, columns, rows, header.delimiter, notes), data)
 
@@ -75,11 +73,9 @@ class _Records:
         self._labels: set[str] = set()
 
     def __iter__(self) -> Iterator[tuple[str, list[str]]]:
-        while True:
+        while self._peek():
             taken: list[Line] = []
-            quoted = split(self._lines(taken), self._delimiter) if self._peek() else None
-            if not taken:
-                return
+            quoted = split(self._lines(taken), self._delimiter)
             (number, text), fields = taken[0], self._fitted(quoted)
             if fields is None or (taken[1:] and self._swallows_rows(taken, fields)):
                 self._ahead.extendleft(reversed(taken[1:]))

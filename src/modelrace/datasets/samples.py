@@ -24,9 +24,7 @@ class Picture:
         if not isinstance(self.source, Path | bytes):
             return
         try:
-            Image.open(
-                io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
-            ).close()
+            Image.open(_as_file(self.source)).close()
         except Image.DecompressionBombError as error:
             raise BadInput(f"{where} is too large: {error}") from error
         except (OSError, ValueError):
@@ -38,12 +36,15 @@ class Picture:
         try:
             if isinstance(self.source, np.ndarray):
                 return Image.fromarray(self.source)
-            file = io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
-            return decode_image(file)
+            return decode_image(_as_file(self.source))
         except UnidentifiedImageError as error:
             raise BadInput(f"{where} is not an image that Pillow can read") from error
         except Exception as error:  # decoders raise all kinds
             raise BadInput(f"{where} is a broken image ({one_line(error)})") from error
+
+
+def _as_file(source: Path | bytes) -> Path | io.BytesIO:
+    return io.BytesIO(source) if isinstance(source, bytes) else source
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,9 @@ def decimal_mark(numbers: Iterable[str], delimiter: str | None) -> str | None:
     shown: list[str] = []
     has_commas = False
     for text in numbers:
-        has_commas |= "," in text and bool(_TWO_WAYS.fullmatch(text))
-        if not _TWO_WAYS.fullmatch(text) and (mark := _mark_in(text)):
+        if _TWO_WAYS.fullmatch(text):
+            has_commas |= "," in text
+        elif mark := _mark_in(text):
             shown.append(mark)
         if len(shown) == _ENOUGH_SHOWN:
             break

@@ -94,7 +94,7 @@ def is_total(cells: Iterable[object]) -> bool:
 
 def data_rows(
     rows: Iterable[tuple[str, list[Any]]], header: Header, notes: list[str]
-) -> Iterator[tuple[str, list[Any]]]:
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """Without blank rows, a last row of totals, or the header again where files were joined."""
     filled = (
         (where, cells)
@@ -103,7 +103,8 @@ def data_rows(
     )
     for row, following in itertools.pairwise(itertools.chain(filled, [None])):
         assert row
-        if following or not is_total(row[1]):
-            yield row
-        elif (note := f"left out {row[0]}, a spreadsheet's total") not in notes:
+        where, cells = row
+        if following or not is_total(cells):
+            yield where, dict(zip(header.columns, cells, strict=True))
+        elif (note := f"left out {where}, a spreadsheet's total") not in notes:
             notes.append(note)

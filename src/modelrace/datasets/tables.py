@@ -126,8 +126,9 @@ class _Numbers:
         self._table, self._numeric = table, numeric
         self._inputs, self._label = naming.choose_columns(table.columns, inputs, data, table.name)
         names = {naming.plain(name) for name in self._inputs}
-        unclear = "z" in names if naming.plain(self._label or "") == "y" else not self._label
-        if unclear and not data.label_column and (self._label or names & set(naming.LABELS)):
+        is_coordinate = naming.plain(self._label or "") == "y" and "z" in names
+        has_several = not self._label and not names.isdisjoint(naming.LABELS)
+        if not data.label_column and (is_coordinate or has_several):
             raise naming.unclear_column("label", table.columns, table.name)
 
     def dataset(self) -> Dataset:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +33,8 @@ def read(path: Path, data: Data) -> Dataset:
                     raise BadInput(f"{name}, row {number} has a cell beyond the header's last.")
                 yield f"{name}, row {number}", (row + [None] * len(columns))[: len(columns)]
 
-    def rows(_: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-        for where, row in data_rows(cells(), header, notes):
-            yield where, dict(zip(columns, row, strict=True))
-
-    return as_dataset(Table(name, columns, rows, notes=notes), data)
+    table = Table(name, columns, lambda _: data_rows(cells(), header, notes), notes=notes)
+    return as_dataset(table, data)
 
 
 def _find_sheet(path: Path, data: Data) -> tuple[str, Header, list[str]]:

@@ -24,7 +24,6 @@ from modelrace.spec.settings import UNCALIBRATED, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store import artifacts
 from modelrace.store.artifacts import Artifact
-from modelrace.suite import pools
 from modelrace.suite.spec import Suite
 
 
@@ -51,8 +50,7 @@ def write_calibration(run: Run, prepared: Prepared) -> Prepared:
     """The data is read on every run: only that shows whether it has changed."""
     assert prepared.snapshot
     progress.info("calibrate: %s", prepared.case)
-    names = (run.suite.pools or pools.defaults()) if run.suite.on_fleet else ()
-    suites = [run.suite.on_pool(name) for name in names] or [run.suite]
+    suites = run.suite.by_pool().values() if run.suite.on_fleet else [run.suite]
     settings = [setting for suite in suites for setting in suite.contestants()]
     quantized = [setting for setting in settings if offered_recipes(setting, prepared.snapshot)]
     try:

@@ -153,6 +153,10 @@ class Suite(ModelSettings):
         first, *others = dict.fromkeys(case.name for case in self.cases())
         return f"{first} and {len(others)} more" if others else first
 
+    def by_pool(self) -> dict[str, "Suite"]:
+        """As each pool of a fleet run races it."""
+        return {name: self.on_pool(name) for name in self.pools or pools.defaults()}
+
     def on_pool(self, name: str) -> "Suite":
         """With the pool's devices, and the engines that it adds."""
         pool, engines = pools.get(name), self.engines or registry.defaults()

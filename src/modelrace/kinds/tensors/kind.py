@@ -34,8 +34,9 @@ class Tensors(Supervised):
     ) -> dict[str, Any]:
         from modelrace.kinds.tensors.columns import plan_columns
 
-        is_table = survey and survey.dataset.number_columns
-        return plan_columns(case, built, survey.dataset) if survey and is_table else {}
+        if survey and survey.dataset.number_columns:
+            return plan_columns(case, built, survey.dataset)
+        return {}
 
     def preprocessor(
         self, settings: Mapping[str, Any], folder: Path, case: Case, code: "UserCode"
