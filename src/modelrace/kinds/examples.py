@@ -21,10 +21,7 @@ def find_examples(
     survey: Survey | None,
     preprocessor: Preprocessor,
 ) -> examples.Examples:
-    model = built.model
-    batch = case.batch_size or (
-        case.input_shapes[0].sizes[0] if case.input_shapes else built.example_batch
-    )
+    model, batch = built.model, built.batch_size(case)
     if case.inputs:
         every = read_inputs(case.inputs, code, case.batch_size)
         first = list(itertools.islice(every, examples.REAL_BATCHES))

@@ -145,3 +145,12 @@ def test_a_table_that_doesnt_fit_the_model_is_refused(tmp_path, change, options,
     frame.to_csv(tmp_path / "set.csv", index=False)
     with pytest.raises(BadInput, match=words):
         snapshot_of(f"{OWN}:Corners", tmp_path, data=tmp_path / "set.csv", **options)
+
+
+def test_a_model_of_one_batch_size_is_tried_at_that_of_its_input_shape(tmp_path):
+    source = "import torch\nclass Net(torch.nn.Linear):\n    def forward(self, x):\n"
+    (tmp_path / "net.py").write_text(source + "        return super().forward(x.view(4, 8))")
+    table()[0].assign(label=1).to_csv(tmp_path / "set.csv")
+    options = {"args": {"in_features": 8, "out_features": 2}, "input_shape": "4,8"}
+    snapshot = snapshot_of(f"{tmp_path}/net.py:Net", tmp_path, data=tmp_path / "set.csv", **options)
+    assert snapshot.behaviour.inputs[0].shape == (4, 8)

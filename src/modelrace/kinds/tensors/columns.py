@@ -44,7 +44,7 @@ class Columns(Preprocessor):
 
 def plan_columns(case: Case, built: Built, dataset: Dataset) -> dict[str, Any]:
     """A model that takes the columns one by one, by name or in a dict, gets them so."""
-    batch = case.batch_size or built.example_batch
+    batch = built.batch_size(case)
     if not _failure(built, dataset, Preprocessor({}), batch):
         return {}
     columns = list(dataset.number_columns)

@@ -36,9 +36,10 @@ class Built:
     example: Arguments | None = None
     """The inputs that a saved program was exported with."""
 
-    @property
-    def example_batch(self) -> int:
-        """A saved program may take no other."""
+    def batch_size(self, case: Case) -> int:
+        """The one asked for, else that of a saved program's example, which may take no other."""
+        if case.batch_size or case.input_shapes:
+            return case.batch_size or case.input_shapes[0].sizes[0]
         arrays = self.example.arrays().values() if self.example else ()
         return next((len(array) for array in arrays if array.ndim), 1)
 
