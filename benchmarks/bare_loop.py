@@ -30,7 +30,7 @@ def load(engine: str, folder: str, array: np.ndarray, threads: int) -> Callable[
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
         session = ort.InferenceSession(f"{folder}/model.onnx", options)
-        return functools.partial(session.run, None, {"input_0": array})
+        return functools.partial(session.run, None, {session.get_inputs()[0].name: array})
     os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "executorch"
     from executorch.extension.pybindings import portable_lib
     from executorch.runtime import Runtime

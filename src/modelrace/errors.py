@@ -19,6 +19,10 @@ class BadInput(ModelraceError, ValueError):
     """The request itself is wrong: a name, a file, a shape or an option."""
 
 
+class OtherLayout(BadInput):
+    """Data that is not of the sort that a reader takes, as opposed to faulty data of that sort."""
+
+
 class StoreError(ModelraceError):
     """The store can't be read or written."""
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelrace import BadInput
-from modelrace.datasets import delimited
 from modelrace.datasets.readers import open_dataset
 from modelrace.spec.cases import Data
 
@@ -20,7 +19,7 @@ def read(tmp_path_factory):
 
     def read(content, name="set.csv", **columns):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        dataset = delimited.read(folder / name, Data("", **columns))
+        dataset = open_dataset(Data(str(folder / name), **columns), None)
         return [(sample.value, sample.label) for sample in dataset.samples()]
 
     return read

@@ -46,10 +46,14 @@ class Model:
     random_weights
         Build a timm, torchvision or hf model without its pretrained weights.
     task
-        For hf: targets: text-classification, image-classification, feature-extraction or
+        For hf: targets: text-classification, image-classification, sentence-embedding,
+        text-ranking, token-classification, question-answering, feature-extraction or
         text-generation.
     sequence_length
-        The tokens that text is padded or cut to (128). In a race, a comma list is a sweep.
+        The tokens that text is cut to: 128 for a classifier, which also pads to it, and else the
+        model's own limit. In a race, a comma list is a sweep.
+    text_prefix
+        Put before each text, as in "query: ", in place of the model's own prompts.
     prompt
         The text that a generator goes on.
     prompt_length
@@ -71,6 +75,7 @@ class Model:
     task: str | None = None
     input_shape: InputShape = None
     sequence_length: str | None = None
+    text_prefix: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     prompt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     prompt_length: str | None = None
     new_tokens: str | None = None
@@ -81,7 +86,7 @@ class Model:
     def suite(self, target: str, options: dict[str, Any]) -> "Suite":
         from modelrace.suite.load import key_and_value, load_suite
 
-        keys = ("weights", "weights_key", "task", "input_shape", "sequence_length")
+        keys = ("weights", "weights_key", "task", "input_shape", "sequence_length", "text_prefix")
         own = {key: getattr(self, key) for key in (*keys, "prompt", "prompt_length", "new_tokens")}
         own["random_weights"] = self.random_weights or None
         # As overrides, since one may be set to null.

@@ -15,6 +15,7 @@ def run(
     model: flags.Model = flags.Model(),  # noqa: B008 - it is frozen
     inputs: str | None = None,
     data: str | None = None,
+    max_samples: str | None = None,
     metric: str | None = None,
     classes: flags.Classes = None,
     artifact: list[str] | None = None,
@@ -55,9 +56,12 @@ def run(
         Example inputs: an .npz or .safetensors file, or file.py:CALLABLE.
     data
         Score every engine on an image folder, a .csv, .tsv, .xlsx, .jsonl, .parquet or .npz file,
-        cifar10 or file.py:CALLABLE.
+        cifar10 or file.py:CALLABLE; or on STS pairs, a BEIR folder, CoNLL or SQuAD.
+    max_samples
+        Score only the first so many samples, queries or questions.
     metric
-        top1 (the default), f1, macro-f1, roc-auc, mae, rmse, miou or file.py:CALLABLE.
+        top1 (the default), f1, macro-f1, roc-auc, mae, rmse, miou or file.py:CALLABLE. For text
+        encoders: spearman, ndcg, mrr, entity-f1, squad-f1 or exact-match.
     artifact
         An export of your own to verify and race: .xml, .onnx, .pte or TorchScript .pt. Repeatable.
     engines
@@ -119,6 +123,7 @@ def run(
         "batch_size": batch_size,
         "inputs": inputs,
         "data": data,
+        "max_samples": max_samples,
         "metric": metric,
         "classes": classes,
         "artifact": artifact,

@@ -29,7 +29,7 @@ def train(
     store: flags.Store = None,
     json: flags.Json = False,
 ) -> int:
-    """Train a classifier, and write weights that --weights takes. A killed run resumes.
+    """Train a classifier or a text encoder, and write weights for --weights. A killed run resumes.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ def train(
         The file to write: safetensors if it ends in .safetensors, else a PyTorch state dict.
     data
         What to train on: an image folder, a .csv, .tsv, .xlsx, .jsonl, .parquet or .npz file,
-        cifar10 or file.py:CALLABLE.
+        cifar10 or file.py:CALLABLE; or STS pairs, queries with passages, CoNLL or SQuAD.
     eval_data
         What to score after each epoch. By default, the validation split of --data.
     epochs

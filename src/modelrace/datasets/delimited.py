@@ -15,9 +15,14 @@ from typing import Any
 
 from modelrace.datasets import naming
 from modelrace.datasets.labels import number_in
-from modelrace.datasets.samples import Dataset
-from modelrace.datasets.sheets import HEADER_WITHIN_LINES, Header, data_rows, find_header
-from modelrace.datasets.tables import MAX_COLUMNS, Table, as_dataset, require_narrow
+from modelrace.datasets.sheets import (
+    HEADER_WITHIN_LINES,
+    FindHeader,
+    Header,
+    data_rows,
+    find_header,
+)
+from modelrace.datasets.tables import MAX_COLUMNS, Table, require_narrow
 from modelrace.datasets.text_files import MAX_LINE_CHARACTERS, Line, lines_of
 from modelrace.errors import BadInput
 from modelrace.spec.cases import Data
@@ -28,7 +33,7 @@ MAX_RECORD_LINES = 1000
 _LINES_OF_A_LONE_TEXT = 50
 
 
-def read(path: Path, data: Data) -> Dataset:
+def open_table(path: Path, data: Data, find: FindHeader = find_header) -> Table:
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     first = list(itertools.islice(lines_of(path), HEADER_WITHIN_LINES + 1))
     if not any(line.strip() for _, line in first):
@@ -45,7 +50,7 @@ def read(path: Path, data: Data) -> Dataset:
         if not any(each.columns for each in readings if each.line < number):
             require_narrow(reading.columns, path.name)
         readings.append(Header(number, delimiter, reading.columns[: MAX_COLUMNS + 1]))
-    header, notes = find_header(readings, data, path.name), list[str]()
+    header, notes = find(readings, data, path.name), list[str]()
     columns = header.columns
     label = naming.find_label(columns, data, path.name)
 
@@ -53,7 +58,7 @@ def read(path: Path, data: Data) -> Dataset:
         records = _Records(path, header, columns.index(label) if label else None)
         return data_rows(records, header, notes)
 
-    return as_dataset(Table(path.name, columns, rows, header.delimiter, notes), data)
+    return Table(path.name, columns, rows, header.delimiter, notes)
 
 
 def split(lines: Iterable[str], delimiter: str) -> list[str] | None:
@@ -68,6 +73,8 @@ class _Records:
     def __init__(self, path: Path, header: Header, label_at: int | None) -> None:
         self._name, self._label_at = path.name, label_at
         self._delimiter, self._width = header.form
+        # The original STS Benchmark has notes on sources after some of its rows.
+        self._may_run_wider = header.implied and self._width > 3
         self._source = itertools.islice(lines_of(path), header.line, None)
         self._ahead: collections.deque[Line] = collections.deque()
         self._labels: set[str] = set()
@@ -111,7 +118,9 @@ class _Records:
             yield taken[-1][1] + "\n"
 
     def _fitted(self, fields: list[str] | None) -> list[str] | None:
-        if fields is None or len(fields) < self._width or "".join(fields[self._width :]).strip():
+        if fields is None or len(fields) < self._width:
+            return None
+        if "".join(fields[self._width :]).strip() and not self._may_run_wider:
             return None
         return [field.strip() for field in fields[: self._width]]
 

@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from modelrace.datasets.samples import Dataset
-from modelrace.datasets.tables import FIRST_ROWS, Table, as_dataset
+from modelrace.datasets.tables import FIRST_ROWS, Table
 from modelrace.datasets.text_files import lines_of
 from modelrace.errors import BadInput
-from modelrace.spec.cases import Data
 
 _ADVICE = "JSON Lines has one object on each line, as to_json(orient='records', lines=True) writes."
 
 
-def read(path: Path, data: Data) -> Dataset:
+def open_table(path: Path) -> Table:
     def rows(_: Sequence[str] = ()) -> Iterator[tuple[str, dict[str, Any]]]:
         for number, line in lines_of(path):
             if line.strip():
@@ -25,7 +23,7 @@ def read(path: Path, data: Data) -> Dataset:
     keys = (key for _, row in itertools.islice(rows(), FIRST_ROWS) for key in row)
     if not (columns := list(dict.fromkeys(keys))):
         raise BadInput(f"{path.name} is empty.")
-    return as_dataset(Table(path.name, columns, rows, delimiter=","), data)
+    return Table(path.name, columns, rows, delimiter=",")
 
 
 def _object_in(line: str, where: str) -> dict[str, Any]:

@@ -10,23 +10,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from modelrace.datasets import naming
-from modelrace.datasets.samples import Dataset, Picture
-from modelrace.datasets.tables import Table, as_dataset
+from modelrace.datasets.samples import Picture
+from modelrace.datasets.tables import Table
 from modelrace.errors import BadInput, one_line
-from modelrace.spec.cases import Data
 
 _BATCH_ROWS = 16
 _BUFFER_BYTES = 1 << 20
 
 
-def read(path: Path, data: Data) -> Dataset:
+def open_table(path: Path) -> Table:
     with _opened(path) as file:
         schema = file.schema_arrow
     images = [field.name for field in schema if _is_image(field.type)]
-    masks = [name for name in images[1:] if naming.plain(name) in ("mask", "masks")]
-    if masks and not data.label_column:
-        data = Data(data.source, data.training, data.input_columns, masks[0])
 
     def decoded(cell: Any, column: str, where: str) -> Picture:
         content = cell if isinstance(cell, bytes) else cell.get("bytes")
@@ -43,9 +38,7 @@ def read(path: Path, data: Data) -> Dataset:
                 yield where, row | {name: decoded(row[name], name, where) for name in pictures}
 
     names = functools.partial(_class_names, schema)
-    return as_dataset(
-        Table(path.name, schema.names, rows, images=images, class_names=names, typed=True), data
-    )
+    return Table(path.name, schema.names, rows, images=images, class_names=names, typed=True)
 
 
 @contextlib.contextmanager
@@ -74,6 +67,7 @@ def _is_image(kind: pa.DataType) -> bool:
 def _class_names(schema: pa.Schema, label: str | None) -> list[str]:
     try:
         feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][label]
-        return [str(name) for name in feature["names"]]
-    except (TypeError, KeyError, ValueError):
+        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        return [str(name) for name in feature["names"]]  # also of a list of labels
+    except (AttributeError, LookupError, TypeError, ValueError):
         return []

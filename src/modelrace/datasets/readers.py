@@ -2,11 +2,13 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from modelrace.datasets import arrays, cifar, delimited, folders, json_lines, naming
 from modelrace.datasets.samples import Dataset, Sample
+from modelrace.datasets.sheets import FindHeader, find_header
+from modelrace.datasets.tables import Table, as_dataset
 from modelrace.errors import BadInput
 from modelrace.spec.cases import CIFAR10, Data
 from modelrace.spec.targets import callable_in
@@ -16,6 +18,7 @@ _DELIMITED = (".csv", ".tsv", ".tab")
 _SUFFIXES = (".parquet", ".pq", ".npz", *_DELIMITED)
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson")
+TABLES = (".parquet", ".pq", *_DELIMITED, *_WORKBOOKS, *_JSON_LINES)
 _FILES = ".csv, .tsv, .xlsx, .jsonl, .parquet or .npz"
 
 
@@ -31,21 +34,26 @@ def open_dataset(data: Data, code: UserCode) -> Dataset:
 
 
 def _open_file(path: Path, data: Data) -> Dataset:
+    if path.suffix.lower() == ".npz":
+        return arrays.read(path, data)
+    return as_dataset(open_table(path, data), data)
+
+
+def open_table(path: Path, data: Data, find: FindHeader = find_header) -> Table:
+    """`find` picks the header of a file that may have a title above it."""
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".pq"):
         from modelrace.datasets import parquet  # pyarrow takes a while to import
 
-        return parquet.read(path, data)
-    if suffix == ".npz":
-        return arrays.read(path, data)
+        return parquet.open_table(path)
     if suffix in (*_DELIMITED, ".txt"):
-        return delimited.read(path, data)
+        return delimited.open_table(path, data, find)
     if suffix in (*_JSON_LINES, ".json"):
-        return json_lines.read(path, data)
+        return json_lines.open_table(path)
     if suffix in _WORKBOOKS:
         from modelrace.datasets import workbooks
 
-        return workbooks.read(path, data)
+        return workbooks.open_table(path, data, find)
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise BadInput(f"Can't read a {suffix} workbook. Save {path.name} as .xlsx or CSV.")
     raise BadInput(
@@ -62,8 +70,8 @@ def _open_folder(folder: Path, data: Data) -> Dataset:
     classes = [e for e in folders.visible(folder) if e.is_dir() and folders.holds_images(e)]
     if len(classes) > 1:
         return folders.read(folder, data)
-    files, has_images = _data_files(folder), folders.holds_images(folder)
-    if not files and (folder / "data").is_dir() and _data_files(folder / "data"):
+    files, has_images = data_files(folder), folders.holds_images(folder)
+    if not files and (folder / "data").is_dir() and data_files(folder / "data"):
         return _named_within(folder, folder / "data", data)  # as a Hugging Face repository has it
     if has_images and files and all(file.suffix.lower() in _DELIMITED for file in files):
         raise BadInput(
@@ -71,18 +79,18 @@ def _open_folder(folder: Path, data: Data) -> Dataset:
             "into a folder for each class, or pair them with their labels in file.py:CALLABLE."
         )
     if files:
-        return _open_files(folder, files, data)
+        return open_files(folder, files, data, _open_file)
     if has_images:
         return folders.read(folder, data)
     # Beside other data, these are its notes or metadata.
-    if files := _data_files(folder, (*_WORKBOOKS, *_JSON_LINES)):
-        return _open_files(folder, files, data)
+    if files := data_files(folder, (*_WORKBOOKS, *_JSON_LINES)):
+        return open_files(folder, files, data, _open_file)
     if (folder / "data").is_dir():
         return _named_within(folder, folder / "data", data)
     raise BadInput(f"{folder} holds no images, and no {_FILES} file.")
 
 
-def _data_files(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> list[Path]:
+def data_files(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> list[Path]:
     files = (e for e in folders.visible(folder) if e.suffix.lower() in suffixes and e.is_file())
     return [file for file in files if not file.name.startswith("~$")]  # Excel's lock files
 
@@ -92,7 +100,9 @@ def _named_within(parent: Path, folder: Path, data: Data) -> Dataset:
     return dataclasses.replace(inner, name=f"{parent.name}/{inner.name}")
 
 
-def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
+def open_files(
+    folder: Path, files: list[Path], data: Data, read: Callable[[Path, Data], Dataset]
+) -> Dataset:
     """The one file, or all the shards of one split."""
     splits = [naming.split_of(file.stem) for file in files]
     if len(files) > 1 and any(splits):
@@ -103,12 +113,12 @@ def _open_files(folder: Path, files: list[Path], data: Data) -> Dataset:
             f"{folder} holds several datasets, such as {files[0].name} and {files[-1].name}. "
             "Name one."
         )
-    first = _open_file(files[0], data)
+    first = read(files[0], data)
     more = f" and {len(files) - 1} more" if files[1:] else ""
 
     def samples() -> Iterator[Sample]:
         for file in files:
-            if (shard := _open_file(file, data)).number_columns != first.number_columns:
+            if (shard := read(file, data)).number_columns != first.number_columns:
                 raise BadInput(f"{file.name} has other columns than {first.name}.")
             yield from shard.samples()
             first.notes.extend([note for note in shard.notes if note not in first.notes])

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,11 @@ class Sample:
     value: Any
     """A Picture; a text, or a pair of them; or arrays, alone or in a tuple or dict."""
     label: Any = None
-    """A number, a class name, an array, a Picture of a mask, or None."""
+    """A number, a class name, an array, a Picture of a mask, a kind's own JSON value, or None."""
+    counts: bool = True
+    """False for what is only needed to score the others, such as the passages of a corpus."""
+    continues: bool = False
+    """For one of a sample's rows in a batch: whether more of them follow."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,17 @@ class Dataset:
     label_column: str | None = None
     number_columns: Sequence[str] = ()
     """The inputs of a table of numbers."""
+
+
+def first_samples(dataset: Dataset, count: int | None) -> Dataset:
+    def samples() -> Iterator[Sample]:
+        taken = 0
+        for sample in dataset.samples():
+            yield sample
+            if (taken := taken + sample.counts) == count:
+                return
+
+    return replace(dataset, samples=samples) if count else dataset
 
 
 def modality_of(value: object) -> str:

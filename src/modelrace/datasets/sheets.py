@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,8 @@ class Header:
     line: int
     delimiter: str
     columns: list[str]
+    implied: bool = False
+    """Whether the file has none, so that its rows start below `line` and may run wider."""
 
     @classmethod
     def of(cls, line: int, delimiter: str, cells: Iterable[str]) -> "Header":
@@ -37,6 +39,9 @@ class Header:
     @property
     def is_numbers(self) -> bool:
         return 2 * sum(bool(_NUMERIC.fullmatch(name)) for name in self.columns) >= len(self.columns)
+
+
+FindHeader = Callable[[Sequence[Header], Data, str], Header]
 
 
 def find_header(readings: Sequence[Header], data: Data, name: str) -> Header:

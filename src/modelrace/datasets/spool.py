@@ -3,7 +3,7 @@
 import array
 import os
 import pickle
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 
 from modelrace.datasets.samples import Dataset, Sample
@@ -13,13 +13,19 @@ from modelrace.runner.protocol import report
 class Spool:
     """Memory holds eight bytes for each sample. Image files are referred to, not copied."""
 
-    def __init__(self, dataset: Dataset, path: Path, chosen: Container[int]) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        path: Path,
+        chosen: Container[int],
+        examples: Callable[[Sample], Iterable[Sample]],
+    ) -> None:
         self._offsets = array.array("q", [0])
         with path.open("wb") as file:
             for index, sample in enumerate(dataset.samples()):
                 report(f"indexing {dataset.name}", index + 1, None)
-                if index in chosen:
-                    pickle.dump(sample, file)
+                for example in examples(sample) if index in chosen else ():
+                    pickle.dump(example, file)
                     self._offsets.append(file.tell())
         self._descriptor = os.open(path, os.O_RDONLY)
 

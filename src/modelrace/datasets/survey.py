@@ -48,7 +48,7 @@ def take_survey(dataset: Dataset) -> Survey:
     broken: list[str] = []
     broken_count, unlabelled, first_unlabelled = 0, 0, ""
     for sample in dataset.samples():
-        survey.count += 1
+        survey.count += sample.counts
         report(f"reading {dataset.name}", survey.count, None)
         survey.modality = survey.modality or modality_of(sample.value)
         if modality_of(sample.value) != survey.modality:

@@ -7,7 +7,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,9 @@ def require_narrow(columns: Sequence[str], name: str) -> None:
 
 def as_dataset(table: Table, data: Data) -> Dataset:
     require_narrow(table.columns, table.name)
+    masks = [name for name in table.images[1:] if naming.plain(name) in ("mask", "masks")]
+    if masks and not data.label_column:
+        data = replace(data, label_column=masks[0])
     columns, label = table.columns, naming.find_label(table.columns, data, table.name)
     named = [naming.find_column(name, columns, table.name) for name in data.input_columns]
     images = [name for name in table.images if naming.plain(name) not in naming.LABELS][:1]

@@ -11,9 +11,14 @@ from typing import Any
 import openpyxl
 
 from modelrace.datasets import naming
-from modelrace.datasets.samples import Dataset
-from modelrace.datasets.sheets import HEADER_WITHIN_LINES, Header, data_rows, find_header
-from modelrace.datasets.tables import Table, as_dataset
+from modelrace.datasets.sheets import (
+    HEADER_WITHIN_LINES,
+    FindHeader,
+    Header,
+    data_rows,
+    find_header,
+)
+from modelrace.datasets.tables import Table
 from modelrace.errors import BadInput, one_line
 from modelrace.spec.cases import Data
 
@@ -21,8 +26,8 @@ _MOST_BESIDE_SHEETS_MIB = 64
 _MOST_SHEET_MIB = 1024
 
 
-def read(path: Path, data: Data) -> Dataset:
-    title, header, others = _find_sheet(path, data)
+def open_table(path: Path, data: Data, find: FindHeader = find_header) -> Table:
+    title, header, others = _find_sheet(path, data, find)
     name, columns = f"{path.name} ({title})" if others else path.name, header.columns
     notes = [f"left out the sheet {other}" for other in others]
 
@@ -33,11 +38,10 @@ def read(path: Path, data: Data) -> Dataset:
                     raise BadInput(f"{name}, row {number} has a cell beyond the header's last.")
                 yield f"{name}, row {number}", (row + [None] * len(columns))[: len(columns)]
 
-    table = Table(name, columns, lambda _: data_rows(cells(), header, notes), notes=notes)
-    return as_dataset(table, data)
+    return Table(name, columns, lambda _: data_rows(cells(), header, notes), notes=notes)
 
 
-def _find_sheet(path: Path, data: Data) -> tuple[str, Header, list[str]]:
+def _find_sheet(path: Path, data: Data, find: FindHeader) -> tuple[str, Header, list[str]]:
     """The only sheet with a header, or the one that is named for the split; and the others."""
     headers, errors = {}, {}
     with _opened(path) as book:
@@ -48,7 +52,7 @@ def _find_sheet(path: Path, data: Data) -> tuple[str, Header, list[str]]:
             ]
             try:
                 if any(each.columns for each in readings):
-                    headers[sheet.title] = find_header(readings, data, path.name)
+                    headers[sheet.title] = find(readings, data, path.name)
             except BadInput as error:
                 errors[sheet.title] = error
     if not headers:

@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import hashlib
+import itertools
+import json
 import math
 import random
 from pathlib import Path
@@ -11,14 +13,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from modelrace.datasets.calibration import SAMPLES_FILE
 from modelrace.datasets.labels import key_of_label
 from modelrace.datasets.samples import Dataset, Sample
 from modelrace.datasets.survey import update_digest
 from modelrace.digests import key_of
 from modelrace.errors import BadInput
 from modelrace.kinds import registry as kinds
-from modelrace.kinds.loading import restore
 from modelrace.kinds.plans import ScoringPlan
+from modelrace.kinds.preprocessor import Preprocessor
 from modelrace.models.adapter import as_tensors, output_arrays
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays, write_arrays, write_probe
@@ -27,6 +30,7 @@ from modelrace.spec.snapshot import CODE_FILE, EXAMPLE, Snapshot
 from modelrace.usercode.importing import UserCode
 
 _SAMPLES = 300
+_MOST_ROWS = 600
 _MOST_BYTES = 256 << 20
 
 
@@ -46,9 +50,11 @@ class Calibrator:
         self._samples = _drawn(dataset, most)
         if not self._samples:
             raise BadInput(f"{dataset.name} holds no samples to calibrate on.")
-        seen = {
-            _digest(each.value) for each in self._kind.open_dataset(scored, self._code).samples()
-        }
+        if self._kind.splits_samples:
+            rows = map(len, map(self._preprocessor().rows_of, self._samples))
+            fitting = sum(total <= _MOST_ROWS for total in itertools.accumulate(rows))
+            self._samples = self._samples[: max(1, fitting)]
+        seen = {_digest(s.value) for s in kinds.open_data(self._kind, scored, self._code).samples()}
         shared = sum(_digest(sample.value) in seen for sample in self._samples)
         count = len(self._samples)
         overlap = f"{'all' if shared == count else shared} of them also scored"
@@ -70,14 +76,13 @@ class Calibrator:
                 write_probe(folder, index, snapshot.inputs(probe), snapshot.expected(probe))
             counts = {"batches": len(probes), "samples": len(probes) * behaviour.batch_size}
             return facts | counts | {"decides": None, "labels": None}
-        plan, model = ScoringPlan.read(snapshot.folder), restore(snapshot)
-        preprocessor = self._kind.preprocessor(
-            plan.preprocessing, snapshot.folder, snapshot.case, self._code
-        )
+        plan, model = ScoringPlan.read(snapshot.folder), self._kind.restore(snapshot)
+        preprocessor, splits = self._preprocessor(), self._kind.splits_samples
         batches = preprocessor.batches(self._samples, behaviour.batch_size)
-        count = math.ceil(len(self._samples) / behaviour.batch_size)
+        rows = sum(len(preprocessor.rows_of(sample)) for sample in self._samples)
+        count = math.ceil(rows / behaviour.batch_size)
         by_argmax = plan.threshold is None
-        scorable = plan.labelled and not (plan.metric == "top1" and by_argmax)
+        scorable = plan.labelled and not splits and not (plan.metric == "top1" and by_argmax)
         scorable &= plan.classes is None or self._classes(plan) is not None
         for index, (samples, arguments) in enumerate(batches):
             labels = _as_arrays([preprocessor.label_of(s) for s in samples]) if scorable else None
@@ -88,6 +93,9 @@ class Calibrator:
             with torch.no_grad():
                 outputs = output_arrays(behaviour.call.run(model, as_tensors(inputs)))
             write_probe(folder, index, inputs, outputs)
+        if splits:
+            fields = [dataclasses.astuple(sample) for sample in self._samples]
+            (folder / SAMPLES_FILE).write_text(json.dumps(fields))
         metric = self._kind.metrics.get(plan.metric or "")
         picks_class = metric and metric.picks_class and by_argmax
         return facts | {
@@ -95,9 +103,16 @@ class Calibrator:
             "samples": len(self._samples),
             "decides": plan.output if picks_class else None,
             "labels": self._classes(plan) if picks_class else None,
-            "scorable": scorable,
+            "scorable": scorable or splits,
+            "has_samples": splits,
             "features": plan.output if plan.features else None,
         }
+
+    def _preprocessor(self) -> Preprocessor:
+        folder, case = self._snapshot.folder, self._snapshot.case
+        return self._kind.preprocessor(
+            ScoringPlan.read(folder).preprocessing, folder, case, self._code
+        )
 
     def _dataset(self, scored: Data) -> Dataset:
         case = self._snapshot.case
@@ -110,9 +125,9 @@ class Calibrator:
     def _fitting(self, arrays: dict[Any, np.ndarray], sample: Sample) -> Arrays:
         behaviour = self._snapshot.behaviour
         inputs = [arrays[place] for place in behaviour.call.places if place in arrays]
-        if [(a.shape, a.dtype.kind == "f") for a in inputs] != [
-            (spec.shape, spec.dtype == "fp32") for spec in behaviour.inputs
-        ]:
+        found = [(array.shape, array.dtype.kind == "f") for array in inputs]
+        wanted = [(spec.shape, spec.dtype == "fp32") for spec in behaviour.inputs]
+        if found != wanted and not self._kind.splits_samples:  # whose lengths vary
             raise BadInput(f"Can't calibrate on {sample.where}: it is unlike the scored samples.")
         return inputs
 

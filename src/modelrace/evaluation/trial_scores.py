@@ -1,12 +1,16 @@
 """Scoring a quantised artifact's answers to its calibration samples, by the run's own metric."""
 
+import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 
 from modelrace.datasets.calibration import Calibration
+from modelrace.datasets.samples import Sample
 from modelrace.evaluation.sample_parity import sample_outputs
-from modelrace.evaluation.scorer import Tally
+from modelrace.evaluation.tally import Tally
 from modelrace.kinds import registry as kinds
 from modelrace.kinds.plans import ScoringPlan
+from modelrace.kinds.preprocessor import Preprocessor
 from modelrace.spec.arrays import read_arrays
 from modelrace.spec.parity import Parity
 from modelrace.spec.scores import Score
@@ -19,18 +23,29 @@ def score_answers(
 ) -> tuple[Score, Score]:
     """The artifact's score, and eager's."""
     kind, plan = kinds.get(snapshot.kind), ScoringPlan.read(snapshot.folder)
-    code, batch = (
-        UserCode(snapshot.case, snapshot.folder / CODE_FILE),
-        snapshot.behaviour.batch_size,
-    )
-    own, eager = Tally(kind, plan, code), Tally(kind, plan, code)
+    code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
+    batch, preprocessor = snapshot.behaviour.batch_size, Preprocessor({})
+    batches = _labelled_batches(calibration)
+    if calibration.has_samples:
+        samples = [Sample(*fields) for fields in calibration.saved_samples()]
+        labelled = all(sample.counts and sample.label is not None for sample in samples)
+        plan = dataclasses.replace(plan, labelled=plan.labelled and labelled)
+        preprocessor = kind.preprocessor(plan.preprocessing, snapshot.folder, snapshot.case, code)
+        batches = (rows for rows, _ in preprocessor.batches(samples, batch))
+    own, eager = (Tally(kind, plan, code, preprocessor) for _ in range(2))
     # An output that breaks the metric is the artifact's fault, and leaves it with no score.
-    doubtful, where = Parity(problem="it is quantised"), "a calibration sample"
-    for index in range(calibration.batches):
+    doubtful = Parity(problem="it is quantised")
+    for index, rows in enumerate(batches):
         outputs, expected = read_arrays(answers / f"{index}.npz"), calibration.expected(index)
-        for row, saved in enumerate(calibration.saved_labels(index)):
-            label = saved if saved.ndim else saved.item()
-            got, want = (sample_outputs(each, row, batch) for each in (outputs, expected))
-            eager.add(where, label, want, want, doubtful)
-            own.add(where, label, got, want, doubtful)
+        for number, row in enumerate(rows):
+            got, want = (sample_outputs(each, number, batch) for each in (outputs, expected))
+            counted = dataclasses.replace(row, counts=True)
+            eager.add(counted, want, want, doubtful)
+            own.add(counted, got, want, doubtful)
     return own.score(), eager.score()
+
+
+def _labelled_batches(calibration: Calibration) -> Iterator[list[Sample]]:
+    for index in range(calibration.batches):
+        labels = (each if each.ndim else each.item() for each in calibration.saved_labels(index))
+        yield [Sample("a calibration sample", None, label) for label in labels]

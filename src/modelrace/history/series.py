@@ -17,6 +17,8 @@ PARTS = (
     *("model", "contestant", "pool", "cpu_model", "race_threads"),
     *("input_shapes", "batch_size", "output_tokens"),
 )
+# Part of a series' key only where it is set, so that other series keep the keys that they have.
+LENGTHS = "timed_lengths"
 _CAUSES = {
     "code": ("code_digest",),
     "weights": ("weights_digest",),
@@ -34,12 +36,16 @@ def with_series(rows: Sequence[Row]) -> list[Row]:
     placed = [
         row | {"race_threads": threads.get(row["control_id"], row["threads"])} for row in rows
     ]
-    return [row | {"series": key_of([row[part] for part in PARTS])[:8]} for row in placed]
+    return [row | {"series": _key(row)} for row in placed]
+
+
+def _key(row: Row) -> str:
+    return key_of([*(row[part] for part in PARTS), *filter(None, [row[LENGTHS]])])[:8]
 
 
 def could_be(row: Row, known: Row) -> bool:
     """A contestant that stopped early doesn't know its shape, or even its host."""
-    return all(row[part] is None or row[part] == known[part] for part in PARTS)
+    return all(row[part] is None or row[part] == known[part] for part in (*PARTS, LENGTHS))
 
 
 def describe(row: Row) -> str:

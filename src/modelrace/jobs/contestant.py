@@ -4,11 +4,13 @@ import dataclasses
 import gc
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from modelrace.engines.refusals import refusal_is_unsupported
 from modelrace.jobs.graphs import session_of_graphs, sources
+from modelrace.kinds import registry as kinds
 from modelrace.kinds.session import Verification
 from modelrace.parity.tensors import Leeway, compare
 from modelrace.runner.burst import Burst
@@ -22,7 +24,7 @@ from modelrace.spec.measurements import Peaks, Started, Timed, Verified
 from modelrace.spec.operators import Operator
 from modelrace.spec.parity import Parity
 from modelrace.spec.proof import Proof
-from modelrace.spec.settings import is_device
+from modelrace.spec.settings import CONTROL, Setting, is_device
 from modelrace.spec.snapshot import TIMED
 
 _LEAD_IN_S = 0.002
@@ -48,6 +50,9 @@ class Contestant:
             if self._lanes:
                 self._call = Burst(self._lanes)
                 (self._warm_ms,) = time_calls(self._call)
+        self._is_control = spec.setting == Setting(CONTROL)
+        self._items: list[Sequence[Callable[[], Any]]] = []
+        """For each of the snapshot's timed inputs, its call on each lane."""
         self._cpu_s, self._calls = 0.0, 0
         self._memory: list[tuple[int, int]] = []
 
@@ -85,6 +90,7 @@ class Contestant:
         return [self._session.answer(inputs) for inputs in batches]
 
     def start(self, warmup_calls: int | None, pilot_ms: float | None) -> Started:
+        self._bind_items()
         samples = warm_up(self._call, warmup_calls, pilot_ms)
         self._warm_ms = min([self._warm_ms, *samples])
         self._check("after warm-up")
@@ -93,16 +99,13 @@ class Contestant:
         requests = len(self._lanes) or 1
         return Started(self._load_ms, self._first_call_ms, len(samples), self._warm_ms, requests)
 
-    def take_turn(self, calls: int, seconds: float) -> Timed:
-        call, overlapped_ms = self._call, None
+    def take_turn(self, calls: int, seconds: float, items: Sequence[int] = ()) -> Timed:
+        """Given `items`, it runs exactly those of the snapshot's timed inputs."""
+        call = self._call
         if self._warm_ms < _NO_LEAD_IN_MS:
             # The others have had the caches and the cores since our last turn.
             self._calls += len(time_calls(call, 1, _LEAD_IN_S))
-        if isinstance(call, Burst):
-            call.request_ms.clear()
-        samples = time_calls(call, calls, seconds)
-        if isinstance(call, Burst):
-            samples, overlapped_ms = call.request_ms, sum(samples)
+        samples, overlapped_ms = self._time_items(items) if items else self._time(calls, seconds)
         self._calls += len(samples)
         self._memory.append((self._calls, rss_bytes()))
         firsts = self._session.first_token_ms(len(samples))
@@ -115,7 +118,11 @@ class Contestant:
         leak = leak_per_call(self._memory)
         peaks = Peaks(peak_rss_bytes(), on_device() if on_device else None, leak)
         self._check("after timing")
-        return peaks
+        if not self._is_control:
+            return peaks
+        snapshot = self._session.snapshot  # only now, or a tokenizer would count towards the peak
+        preprocess_ms = kinds.get(snapshot.kind).time_preprocessing(snapshot)
+        return dataclasses.replace(peaks, preprocess_ms=preprocess_ms)
 
     def profile(self, trace: Path) -> list[Operator] | None:
         """None for several graphs, since a runtime's profiler may see only one of them."""
@@ -124,6 +131,29 @@ class Contestant:
             return None
         warm_up(self._call, None)
         return graph.profile(self._call, trace)
+
+    def _bind_items(self) -> None:
+        """Each length is run once, since a runtime plans for a shape when it first meets it."""
+        session = self._session
+        for inputs in session.snapshot.timed_inputs():
+            self._items.append(session.lanes(inputs) or [session.bind(inputs)])
+        for lanes in dict(zip(session.snapshot.timed_lengths, self._items, strict=True)).values():
+            for call in lanes:
+                call()
+
+    def _time(self, calls: int, seconds: float) -> tuple[list[float], float | None]:
+        """The latencies, and for concurrent requests how long they took together."""
+        if not isinstance(call := self._call, Burst):
+            return time_calls(call, calls, seconds), None
+        call.request_ms.clear()
+        return call.request_ms, sum(time_calls(call, calls, seconds))
+
+    def _time_items(self, items: Sequence[int]) -> tuple[list[float], float | None]:
+        requests = [self._items[item] for item in items]
+        if not isinstance(self._call, Burst):
+            return [ms for (call,) in requests for ms in time_calls(call)], None
+        started = time.perf_counter()
+        return self._call.share_out(requests), (time.perf_counter() - started) * 1e3
 
     def _labels(self) -> Labels:
         """The first graph's, unless another has fallen back to some other device."""

@@ -26,9 +26,11 @@ from modelrace.store.result_row import ResultRow
 if TYPE_CHECKING:
     from modelrace.datasets.samples import Dataset
     from modelrace.datasets.survey import Survey
+    from modelrace.kinds.objective import Objective
     from modelrace.kinds.preprocessor import Preprocessor
     from modelrace.kinds.resolve import Observed, Resolved
     from modelrace.models.examples import Examples
+    from modelrace.models.probes import Probe
     from modelrace.models.sources.built import Built
     from modelrace.usercode.importing import UserCode
 
@@ -59,6 +61,10 @@ class Kind:
     """By their names for --metric. The first is the default."""
     rates: ClassVar[Mapping[str, str]] = {}
     """Result columns that its tables show, by heading."""
+    takes_prefix: ClassVar[bool] = False
+    """Whether --text-prefix applies."""
+    splits_samples: ClassVar[bool] = False
+    """Whether a sample may be several rows of input: `Preprocessor.rows_of` and `joined`."""
     calibrates: ClassVar[bool] = True
     """Whether int8 needs calibration samples."""
     session: ClassVar[type[Session]] = Session
@@ -82,6 +88,21 @@ class Kind:
         """The task of a model that has its architecture, where no --task is given."""
         return self.task
 
+    def takes_over(self, case: Case, config: Any, code: "UserCode") -> bool:
+        """Whether an hf: model and its data mean this task, where no --task is given."""
+        return False
+
+    def reads(self, data: Data, code: "UserCode") -> bool:
+        """Whether the data is in a layout of its own, which the usual readers may refuse."""
+        return False
+
+    def advice(self, resolved: "Resolved") -> str | None:
+        """A line for a model that is raced as another kind, if this one would fit it better."""
+        return None
+
+    def auto_class(self, config: Any) -> str:
+        return self.hub_class
+
     def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None:
         """Change a model as it comes from the Hub, before its snapshot is taken."""
 
@@ -90,6 +111,10 @@ class Kind:
         return task == self.task
 
     # Which graphs are exported?
+
+    def complete(self, case: Case, built: "Built") -> "Built":
+        """The model with any layers that the kind adds. `restore` must add the same."""
+        return built
 
     def graphs(self, snapshot: Snapshot) -> list[Graph]:
         behaviour = snapshot.behaviour
@@ -158,6 +183,21 @@ class Kind:
         probes, behaviour = run_probes(model, case, resolved.examples, resolved.edge_trial)
         return Observed(probes, behaviour, behaviour.call)
 
+    def open_axes(
+        self, resolved: "Resolved", observed: "Observed"
+    ) -> tuple[list["Probe"], Behaviour]:
+        """The probes and the behaviour, with the sizes that exports leave open."""
+        from modelrace.models.axes import open_axes
+
+        case, probes, behaviour = resolved.case, observed.probes, observed.behaviour
+        if not (case.dynamic and resolved.examples):
+            return probes, behaviour
+        return open_axes(resolved.built.model, case, resolved.examples, probes, behaviour)
+
+    def time_preprocessing(self, snapshot: Snapshot) -> float | None:
+        """The ms that it takes to make one timed input from raw items, where that is shown."""
+        return None
+
     def compare(
         self,
         snapshot: Snapshot,
@@ -192,6 +232,10 @@ class Kind:
     def metric(self, plan: ScoringPlan) -> Metric:
         """A new accumulator for the plan's metric, which is one of `metrics`."""
         raise NotImplementedError
+
+    def objective(self, case: Case, survey: "Survey") -> "Objective | None":
+        """How it is trained on this data, if not as a classifier."""
+        return None
 
     # How do outputs become an answer?
 

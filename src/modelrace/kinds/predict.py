@@ -128,6 +128,10 @@ class Model:
         with ThreadPoolExecutor(self.manifest["requests"]) as threads:
             return [result for part in threads.map(self.predict_batch, batches) for result in part]
 
+    def items_in(self, arguments: list[str]) -> Any:
+        """From the command line."""
+        return arguments
+
     def predict_batch(self, items: Sequence[Any]) -> list[Any]:
         return [self.result(outputs) for outputs in self.outputs_of(items)]
 
@@ -194,7 +198,7 @@ def main(load: Callable[[], Model]) -> int:
         return 0
     try:
         model = load()
-        for result in model.predict(sys.argv[1:]):
+        for result in model.predict(model.items_in(sys.argv[1:])):
             print(json.dumps(result))
     except (OSError, RuntimeError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)

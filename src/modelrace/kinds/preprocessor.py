@@ -2,7 +2,7 @@
 
 import itertools
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,14 @@ class Preprocessor:
     def count_cut(self, samples: Iterable[Sample]) -> int:
         """How many are too long for the model's input."""
         return 0
+
+    def rows_of(self, sample: Sample) -> list[Sample]:
+        """A query is a row for each passage, and a long text one for each window."""
+        return [sample]
+
+    def joined(self, rows: Sequence[Sample], outputs: Sequence[Arrays]) -> Arrays:
+        """A sample's outputs as its metric takes them, from those of each of its rows."""
+        return outputs[0]
 
     def made_up_batch(self, size: int) -> Arguments | None:
         """For a race with neither data nor shapes."""

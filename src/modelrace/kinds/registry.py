@@ -2,14 +2,18 @@
 
 import functools
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from modelrace.discovery import subpackages_with
 from modelrace.errors import BadInput, ModelraceError
 from modelrace.kinds.base import Kind, MetricInfo
-from modelrace.spec.cases import Case
+from modelrace.spec.cases import Case, Data
 from modelrace.spec.graphs import Graph
 from modelrace.spec.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from modelrace.datasets.samples import Dataset
+    from modelrace.usercode.importing import UserCode
 
 
 @functools.cache
@@ -42,8 +46,13 @@ def check_request(case: Case) -> None:
             kind.check_request(case)
 
 
-def for_hub_model(case: Case, architecture: str) -> Kind:
+def architecture_of(config: Any) -> str:
+    return str((config.architectures or ["Model"])[0])
+
+
+def for_hub_model(case: Case, config: Any) -> Kind:
     """The kind whose task an hf: target is loaded for."""
+    architecture = architecture_of(config)
     requested = [kind for kind in all_kinds() if kind.is_requested(case)]
     by_ending = {
         e: kind for kind in all_kinds() for e in kind.architectures if architecture.endswith(e)
@@ -62,6 +71,13 @@ def for_hub_model(case: Case, architecture: str) -> Kind:
 def for_data(case: Case) -> Kind:
     """The kind that reads --data, which is done before the model is built."""
     return tasks()[case.task] if case.task else max(all_kinds(), key=lambda kind: kind.generality)
+
+
+def open_data(kind: Kind, data: Data, code: "UserCode") -> "Dataset":
+    """As far as --max-samples."""
+    from modelrace.datasets.samples import first_samples
+
+    return first_samples(kind.open_dataset(data, code), data.max_samples)
 
 
 def select_kind(task: str | None, modality: str | None, built: Any) -> Kind:

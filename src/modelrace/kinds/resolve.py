@@ -1,7 +1,7 @@
 """From a case to a loaded model, its kind, its preprocessing and its example inputs."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from modelrace.datasets.survey import Survey, take_survey
 from modelrace.errors import BadInput
 from modelrace.kinds import registry as kinds
 from modelrace.kinds.base import Kind
-from modelrace.kinds.loading import check_target, load_model
+from modelrace.kinds.loading import load_model, with_task
 from modelrace.kinds.preprocessor import Preprocessor
 from modelrace.models.examples import Examples
 from modelrace.models.probes import Probe
 from modelrace.models.sources.built import Built
+from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
 from modelrace.spec.proof import EdgeTrial
@@ -52,14 +53,19 @@ class Observed:
     details: Mapping[str, Any] = field(default_factory=dict)
     """For `Snapshot.details`."""
     output_tokens: int | None = None
+    timed: Sequence[Arrays] = ()
+    """Inputs of the data's own lengths, to time in turn in place of the one timed probe."""
+    note: str | None = None
 
 
 def resolve(case: Case, folder: Path) -> Resolved:
     """A tokenizer or image processor is saved in `folder`."""
     code = UserCode(case)
-    check_target(case, code)
+    case = with_task(case, code)
     before = set(sys.modules)
-    survey = take_survey(kinds.for_data(case).open_dataset(case.data, code)) if case.data else None
+    survey = (
+        take_survey(kinds.open_data(kinds.for_data(case), case.data, code)) if case.data else None
+    )
     for_data = set(sys.modules) - before
     case, built = load_model(case, code)
     imported = set(sys.modules) - for_data
@@ -75,6 +81,8 @@ def choose_preprocessing(
     kind, changes = kinds.select_kind(built.task or case.task, modality, built), case.preprocess
     if case.sequence_length and (modality != "text" or "function" in changes):
         raise BadInput(f"--sequence-length is for tokenised text, which {case.name} isn't given.")
+    if case.text_prefix and (not kind.takes_prefix or modality != "text" or "function" in changes):
+        raise BadInput(f"--text-prefix is for embedders and text classifiers, unlike {case.name}.")
     settings: dict[str, Any]
     if survey and "function" in changes:
         settings = {"function": changes["function"]}

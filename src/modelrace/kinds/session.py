@@ -128,6 +128,10 @@ class Session:
         assert calibration
         return run_trial(calibration, self.answer, tolerance)
 
+    def gated_outputs(self) -> list[int]:
+        """Those that the score is made from."""
+        return [self.snapshot.behaviour.main_output]
+
     def _verify_low_bit(self, tolerance: float) -> Verification:
         """Only on inputs like its data, since its ranges are fitted to that.
 
@@ -139,7 +143,7 @@ class Session:
         worst = max(parity.max_rel_diff for parity in results.values())
         if not any(parity.problem for parity in results.values()):
             median = sorted(results, key=lambda p: results[p].max_rel_diff)[(len(results) - 1) // 2]
-            gated = [behaviour.main_output] if self.snapshot.scored else []
+            gated = self.gated_outputs() if self.snapshot.scored else []
             pooler = [i for i, spec in enumerate(behaviour.outputs) if i and _POOLER in spec.name]
             problem = self._verify_probe(median, tolerance, gated).problem
             if problem and pooler:

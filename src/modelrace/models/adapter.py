@@ -9,7 +9,7 @@ from torch import nn
 from modelrace.errors import BadInput
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
-from modelrace.spec.graphs import Graph
+from modelrace.spec.graphs import Graph, port_names
 from modelrace.spec.snapshot import EXAMPLE, Axis
 
 _SHORT_NAMES = {"float64": "fp64", "float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
@@ -31,10 +31,21 @@ class Adapter(nn.Module):
         self.training = False
 
     def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return tuple(tensor for _, tensor in self._named_outputs(inputs))
+
+    def port_names(self, example: tuple[torch.Tensor, ...]) -> tuple[list[str], list[str]]:
+        """For an export's inputs and its outputs, as the model itself calls them."""
+        numbered = [f"input_{index}" for index in range(len(example))]
+        inputs = port_names(self.call.names if self.call else numbered)
+        with torch.no_grad():
+            outputs = self._named_outputs(tuple(tensor.clone() for tensor in example))
+        return inputs, port_names([name for name, _ in outputs], inputs)
+
+    def _named_outputs(self, inputs: tuple[torch.Tensor, ...]) -> list[tuple[str, torch.Tensor]]:
         if self.copy_inputs:
             inputs = tuple(tensor.clone() for tensor in inputs)
         result = self.call.run(self.model, inputs) if self.call else self.model(*inputs)
-        return tuple(tensor for _, tensor in named_outputs(result))
+        return list(named_outputs(result))
 
 
 def named_outputs(value: object, name: str = "output") -> Iterator[tuple[str, torch.Tensor]]:

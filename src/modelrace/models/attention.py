@@ -10,8 +10,12 @@ from modelrace.errors import Unsupported
 _ATTENTION = torch.ops.aten.scaled_dot_product_attention.default
 
 
+def has_attention(program: Any) -> bool:
+    return any(node.target == _ATTENTION for node in program.graph.nodes)
+
+
 def with_explicit_attention(program: Any) -> Any:
-    if not any(node.target == _ATTENTION for node in program.graph.nodes):
+    if not has_attention(program):
         raise Unsupported("the model has no scaled_dot_product_attention")
     return program.run_decompositions({_ATTENTION: _attention})
 

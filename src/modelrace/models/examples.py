@@ -33,6 +33,8 @@ class Examples:
     """Whether its rows are texts that were padded to one length."""
     further: Iterable[Arguments] = ()
     """The batches of --inputs that follow `real`. It can be read once."""
+    can_occur: Callable[[Arrays], bool] = lambda _: True
+    """False for an edge case that the model's own preprocessing never makes."""
 
 
 def from_shapes(model: nn.Module, shapes: Sequence[InputShape], batch: int | None) -> Examples:

@@ -143,6 +143,8 @@ class _Prober:
         for edge in edges:
             if (digest := _digest(edge.inputs)) in seen or edge.kind in trial.fatal:
                 continue
+            if not examples.can_occur(edge.inputs):
+                continue
             seen.add(digest)
             report("prepare: edge cases", len(found), None)
             trial.marker.write_text(edge.kind)

@@ -99,4 +99,6 @@ def _samples(raced: Raced, turns: pa.Table) -> pa.Table:
     samples = shared.take(repeated).append_column(
         "latency_ms", pa.array(latencies_ms, pa.float64())
     )
-    return samples.append_column("ttft_ms", ttft_ms)
+    items = [item for turn in raced.record.turns for item in turn.items]
+    item = pa.array(items, pa.int64()) if items else pa.nulls(len(latencies_ms), pa.int64())
+    return samples.append_column("ttft_ms", ttft_ms).append_column("item", item)

@@ -151,6 +151,5 @@ def _scored(run: Run, entry: Entry, score: Score, eager: Score) -> Entry:
     assert entry.prepared.snapshot
     trained = entry.prepared.snapshot.is_trained
     gated = gate.on_score(score, eager, run.suite.gate) if trained else None
-    gated = gated or gate.on_agreement(score.agreement, score.samples, run.suite.min_agreement)
-    gated = dataclasses.replace(gated, measure="cosine") if scored.by_cosine else gated
+    gated = gated or gate.on_likeness(score, scored.by_cosine, run.suite.min_agreement)
     return entry.at_gate(gated, eager)

@@ -5,11 +5,12 @@ import zipfile
 from pathlib import Path
 
 from modelrace.datasets.labels import read_classes
-from modelrace.datasets.samples import Picture
+from modelrace.datasets.samples import Dataset, Picture
 from modelrace.datasets.survey import without_label
 from modelrace.datasets.tables import FIRST_ROWS
 from modelrace.errors import BadInput
 from modelrace.kinds import registry as kinds
+from modelrace.kinds.base import Kind
 from modelrace.models.checkpoints.shards import files_of, is_safetensors
 from modelrace.spec.cases import SORTED, Case, Data
 from modelrace.spec.targets import callable_in
@@ -43,7 +44,24 @@ def _is_here(source: str) -> bool:
 
 
 def _check_data(case: Case, data: Data, needs_labels: bool) -> None:
-    dataset = kinds.for_data(case).open_dataset(data, UserCode(case))
+    code = UserCode(case)
+    is_undecided = case.target.source == "hf" and not case.task
+    try:
+        _check_samples(case, kinds.open_data(kinds.for_data(case), data, code), needs_labels)
+    except BadInput as refusal:
+        # Which kind reads it then depends on the model, which only a child can look at.
+        if not (is_undecided and any(_may_read(k, data, code, refusal) for k in kinds.all_kinds())):
+            raise
+
+
+def _may_read(kind: Kind, data: Data, code: UserCode, refusal: BadInput) -> bool:
+    try:
+        return kind.reads(data, code)
+    except BadInput as own:
+        return str(own) != str(refusal)
+
+
+def _check_samples(case: Case, dataset: Dataset, needs_labels: bool) -> None:
     first = list(itertools.islice(dataset.samples(), FIRST_ROWS))
     if not first:
         raise BadInput(f"{dataset.name} holds no samples.")

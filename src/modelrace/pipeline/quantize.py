@@ -134,6 +134,10 @@ def _try(run: Run, entry: Entry, folder: Path) -> Trial:
             own, eager = child.call(jobs.score_answers, prepared.snapshot, calibration, answers)
     gated = gate.on_score(own, eager, run.suite.gate) if prepared.snapshot.is_trained else None
     kept = gated.value if gated else None
+    if calibration.has_samples:  # only then is the metric's agreement of whole samples
+        trial = dataclasses.replace(
+            trial, agreement=own.agreement if own.overlap is None else own.overlap
+        )
     return dataclasses.replace(trial, score=own.value, eager_score=eager.value, kept=kept)
 
 

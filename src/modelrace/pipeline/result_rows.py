@@ -90,6 +90,8 @@ def _with_model(row: ResultRow, prepared: Prepared, store: Store) -> ResultRow:
         input_shapes=json.dumps([spec.shape for spec in behaviour.inputs]),
         batch_size=behaviour.batch_size,
         sequence_length=snapshot.sequence_length,
+        timed_lengths=json.dumps(snapshot.timed_lengths) if snapshot.timed_lengths else None,
+        note=snapshot.note,
         model_args=json.dumps(hidden_arguments(snapshot.case.args), sort_keys=True),
         task=snapshot.task,
         training_id=snapshot.training_id,
@@ -219,6 +221,7 @@ def _with_scores(row: ResultRow, entry: Entry) -> ResultRow:
             accuracy=score.accuracy,
             accuracy_samples=score.samples,
             agreement=score.agreement,
+            neighbour_overlap=score.overlap,
         )
     if gated := entry.gated:
         row = replace(

@@ -24,6 +24,8 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     latency, starts = latency_of(turns, entry.name), raced.record.starts[entry.name]
     on_device = [peak.device_bytes for peak in peaks if peak.device_bytes is not None]
     leaks = [peak.leak_bytes_per_call for peak in peaks if peak.leak_bytes_per_call]
+    of_control = raced.record.peaks.get(raced.entries[0].name, ())
+    preprocess_ms = [peak.preprocess_ms for peak in of_control if peak.preprocess_ms]
     call_ms = 1e3 / latency.calls_per_s if entry.setting.concurrent else latency.p50_ms
     row = replace(
         row,
@@ -31,6 +33,7 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
         latency_mean_ms=latency.mean_ms,
         latency_p90_ms=latency.p90_ms,
         latency_p99_ms=latency.p99_ms,
+        preprocess_ms=statistics.median(preprocess_ms) if preprocess_ms else None,
         samples=latency.samples,
         processes=len(starts),
         warmup_calls=statistics.median_low(start.warmup_calls for start in starts),

@@ -1,4 +1,4 @@
-"""Training a classifier, unless this very recipe has been trained before."""
+"""Training a model, unless this very recipe has been trained before."""
 
 import dataclasses
 import json

@@ -1,6 +1,7 @@
 """Whether a contestant in a lower precision, which differs from eager, is still good enough."""
 
 import math
+from dataclasses import replace
 
 from scipy.special import stdtrit
 
@@ -11,6 +12,7 @@ _KEPT = {
     "score": "keeps {:.2%} of that",
     "agreement": "agrees with eager on {:.2%}",
     "cosine": "has a mean cosine to eager's features of {:.2%}",
+    "neighbours": "finds {:.2%} of eager's nearest neighbours",
 }
 
 
@@ -23,13 +25,24 @@ def on_score(score: Score, eager: Score, limit: float) -> GateResult | None:
     change = (score.value - eager.value) / abs(eager.value)
     # Not knowing which way is better, any change counts as a loss.
     share = 1 + (score.direction * change if score.direction else -abs(change))
-    margin = _margin(score.pairs or _paired(score, eager))
-    if margin is None:
+    if score.change:
+        low, high = sorted(1 + score.direction * end / abs(eager.value) for end in score.change)
+    elif (margin := _margin(score.pairs or _paired(score, eager))) is not None:
+        low, high = share - margin, share + margin
+    else:
         return GateResult("score", share, None, None, limit)
     if score.coarse:  # as `_margin` allows for one change each way
-        margin = max(margin, _Z * math.sqrt(2) / (score.samples * abs(eager.value)))
-    high = share + margin if score.direction else min(1.0, share + margin)
-    return GateResult("score", share, share - margin, high, limit)
+        least = _Z * math.sqrt(2) / (score.samples * abs(eager.value))
+        low, high = min(low, share - least), max(high, share + least)
+    return GateResult("score", share, low, high if score.direction else min(1.0, high), limit)
+
+
+def on_likeness(score: Score, by_cosine: bool, limit: float) -> GateResult:
+    """Where there is no score. Vectors must pass by their cosine and by their neighbours."""
+    measures = {"cosine" if by_cosine else "agreement": score.agreement}
+    measures |= {} if score.overlap is None else {"neighbours": score.overlap}
+    worst = min(measures, key=measures.__getitem__)
+    return replace(on_agreement(measures[worst], score.samples, limit), measure=worst)
 
 
 def on_agreement(agreement: float, samples: int, limit: float) -> GateResult:

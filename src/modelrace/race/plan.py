@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from modelrace.runner.burst import REQUESTS_IN_A_LANE
+
 MIN_PROCESSES = 4
 _PROCESSES = 8
 _SHORTEST_TURN_S = 0.006
@@ -42,6 +44,11 @@ class Plan:
         if self.runs:
             return 0.0
         return min(_LONGEST_TURN_S, max(_SHORTEST_TURN_S, _CALLS_IN_A_TURN * slowest_ms / 1e3))
+
+    def items_in_a_turn(self, slowest_ms: float, requests: int) -> int:
+        """Where inputs vary, all run the same number. `requests` is the most in flight at once."""
+        busy = REQUESTS_IN_A_LANE * requests if requests > 1 else 1
+        return max(busy, math.ceil(self.turn_s(slowest_ms) * 1e3 / slowest_ms))
 
     def calls_by_round(self, process: int) -> list[int] | None:
         """With --runs, the calls in each of this process's turns."""

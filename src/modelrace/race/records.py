@@ -50,6 +50,8 @@ class Turn:
     first_token_ms: tuple[float, ...] = ()
     overlapped_ms: float | None = None
     """For concurrent requests, how long they took together."""
+    items: tuple[int, ...] = ()
+    """Where inputs vary, which one each latency is of. All turns of a round have the same."""
 
     @functools.cached_property
     def timed_ms(self) -> float:
@@ -58,8 +60,8 @@ class Turn:
     @property
     def cost_ms(self) -> float:
         """The time that the contestant needs for each request."""
-        if self.overlapped_ms:
-            return self.overlapped_ms / len(self.latencies_ms)
+        if self.overlapped_ms or self.items:
+            return self.timed_ms / len(self.latencies_ms)
         return statistics.median(self.latencies_ms)
 
 

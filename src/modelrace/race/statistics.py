@@ -79,13 +79,20 @@ def speedup(turns: Sequence[Turn], contestant: str, over: str, via: str) -> Rati
 
 
 def _log_ratios(turns: Sequence[Turn], contestant: str, over: str) -> dict[int, float]:
-    """For each process, the median over its rounds of log(over's time / contestant's time)."""
-    rounds: defaultdict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    """For each process, the median over its pairs of log(over's time / contestant's time)."""
+    rounds: defaultdict[tuple[int, int], dict[str, Turn]] = defaultdict(dict)
     for turn in turns:
         if turn.contestant in (contestant, over):
-            rounds[turn.process, turn.round][turn.contestant] = turn.cost_ms
-    by_process = defaultdict(list)
-    for (process, _), medians in rounds.items():
-        if contestant in medians and over in medians:
-            by_process[process].append(math.log(medians[over] / medians[contestant]))
+            rounds[turn.process, turn.round][turn.contestant] = turn
+    by_process: defaultdict[int, list[float]] = defaultdict(list)
+    for (process, _), pair in rounds.items():
+        if contestant in pair and over in pair:
+            by_process[process] += map(math.log, _ratios(pair[contestant], pair[over]))
     return {process: float(np.median(logs)) for process, logs in by_process.items()}
+
+
+def _ratios(own: Turn, over: Turn) -> list[float]:
+    """One for each item where inputs vary, unless requests overlapped. Else one for the round."""
+    if own.items and not (own.overlapped_ms or over.overlapped_ms):
+        return [b / a for a, b in zip(own.latencies_ms, over.latencies_ms, strict=True)]
+    return [over.cost_ms / own.cost_ms]

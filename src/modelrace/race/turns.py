@@ -48,6 +48,9 @@ class _Race:
         self._spare_cores = len(allowed_cpus()) - max(e.spec.threads for e in entrants)
         self._throttle_files = throttle_files()
         self._round_numbers = itertools.count()
+        self._items = itertools.cycle(
+            range(min(len(entrant.spec.snapshot.timed_lengths) for entrant in entrants))
+        )
         self._live: dict[str, Child] = {}
         self._contestants: dict[str, Contestant] = {}
 
@@ -103,15 +106,20 @@ class _Race:
     def _run_round(self, process: int, index: int) -> list[Turn]:
         fixed = self._plan.calls_by_round(process)
         calls = fixed[index] if fixed else 1
-        seconds = self._plan.turn_s(max(self.record.starts[n][-1].warm_ms for n in self._live))
+        starts = [self.record.starts[name][-1] for name in self._live]
+        slowest_ms, requests = max(s.warm_ms for s in starts), max(s.requests for s in starts)
+        seconds = self._plan.turn_s(slowest_ms)
+        count = max(calls, self._plan.items_in_a_turn(slowest_ms, requests))
+        items = tuple(itertools.islice(self._items, count))
         number, turns = next(self._round_numbers), []
         for name, child in random.sample(list(self._live.items()), len(self._live)):
             with self._out_on_error(name):
                 meter = LoadMeter(self._throttle_files)
                 child.resume()
-                timed = self._contestants[name].take_turn(calls, seconds)
+                timed = self._contestants[name].take_turn(calls, seconds, items)
                 child.pause()
-                turn = Turn(name, process, number, timed.latencies_ms, meter.stop(timed.cpu_s))
+                load = meter.stop(timed.cpu_s)
+                turn = Turn(name, process, number, timed.latencies_ms, load, items=items)
                 firsts_ms, overlapped_ms = timed.first_token_ms, timed.overlapped_ms
                 turns.append(replace(turn, first_token_ms=firsts_ms, overlapped_ms=overlapped_ms))
         return turns

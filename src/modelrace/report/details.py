@@ -38,6 +38,8 @@ def details(row: Row, race: Sequence[Row]) -> str:
     if row["metric"] == "top1" and row["accuracy"] is not None:
         samples = row["accuracy_samples"]
         parts.append(f"{round(row['accuracy'] * samples):,} of {samples:,} right")
+    if row["neighbour_overlap"] is not None and row["precision"] != "fp32":
+        parts.append(f"finds {units.share(row['neighbour_overlap'])} of eager's nearest neighbours")
     if row["compute_precision"] not in (None, row["precision"]):
         parts.append(f"computes in {row['compute_precision']}")
     if any(other["threads"] != row["threads"] for other in race):

@@ -1,5 +1,6 @@
 """The title, table, notes and verdict of a race, which every report format renders."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -72,6 +73,7 @@ def _summary(group: list[list[Row]]) -> Summary:
     labels = [_label(race, group) for race in group] if on_fleet else [""]
     about = [describe_cost(first)] if first["params"] is not None else []
     about += [_describe_data(rows)] if first["data"] else []
+    about += [first["note"]] if first["note"] else []
     notes, evidence, verdicts, cells, by_device = [], [], [], [], []
     for label, race in zip(labels, group, strict=True):
         if (
@@ -152,6 +154,9 @@ def _title(race: Sequence[Row]) -> str:
     if row["output_tokens"]:
         tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
         parts += [f"batch {row['batch_size']}", tokens]
+    elif row["timed_lengths"]:
+        lengths = json.loads(row["timed_lengths"])
+        parts += [f"batch {row['batch_size']}", f"{min(lengths):,} to {max(lengths):,} tokens"]
     elif row["input_shapes"]:
         parts.append(f"input {units.shapes(row['input_shapes'])}")
     parts += [f"dynamic {row['dynamic']}"] if row["dynamic"] else []

@@ -11,6 +11,7 @@ _KEPT = {
     "score": "keeps {} of eager's score",
     "agreement": "agrees with eager on {}",
     "cosine": "has a mean cosine to eager's features of {}",
+    "neighbours": "finds {} of eager's nearest neighbours",
 }
 _BEST = {"size": "the smallest", "memory": "the lightest in memory"}
 _WORSE = {

@@ -24,7 +24,7 @@ _MEASURED = """run_id race_id host pool cpu_model objective rank unranked noisy 
     latency_p50_ms latency_p90_ms latency_p99_ms throughput_per_s tokens_per_s ttft_ms speedup
     speedup_low speedup_high load_ms peak_rss_bytes artifact_bytes max_abs_diff data metric score
     accuracy accuracy_samples agreement gate gate_measure gate_value gate_low gate_high
-    gate_limit"""
+    gate_limit neighbour_overlap preprocess_ms"""
 _PROOF = "evidence parity_inputs max_rel_diff warning remark remedy repaired_fault"
 
 

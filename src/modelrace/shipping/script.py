@@ -14,6 +14,10 @@ _USAGE = '''"""The model in manifest.json.
 
 From Python: predict.load().predict([...]), or .answer(arrays) for the manifest's inputs.
 """'''
+_EXAMPLES = {
+    "arrays": "FILE     prints a line of JSON for each .npy or .npz file",
+    "pair": "QUERY TEXT...  prints a line of JSON for the query or question with each text",
+}
 _END = """def load() -> {model}:
     return {model}({{{runners}}}, {prepare})
 
@@ -33,8 +37,7 @@ def predict_script(graphs: Mapping[str, ShippedGraph], kind: ShippedKind) -> str
     for definition in (*parts, Definition.of(main)):
         source.add(definition)
     example = f"{kind.takes.upper():8} prints a line of JSON for each {kind.takes}"
-    if kind.takes == "arrays":
-        example = "FILE     prints a line of JSON for each .npy or .npz file"
+    example = _EXAMPLES.get(kind.takes, example)
     head = [_USAGE.format(example=example), "from __future__ import annotations", source.imports()]
     runners = ", ".join(f"{json.dumps(name)}: {g.runners.name}" for name, g in graphs.items())
     end = _END.format(model=kind.model.name, runners=runners, prepare=prepare.name)

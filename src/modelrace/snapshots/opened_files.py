@@ -11,6 +11,7 @@ from typing import Any
 
 from modelrace.errors import BadInput
 from modelrace.kinds import registry as kinds
+from modelrace.kinds.loading import with_task
 from modelrace.kinds.resolve import resolve
 from modelrace.runner.protocol import scratch
 from modelrace.spec.cases import Case
@@ -55,7 +56,8 @@ def files_opened(case: Case) -> tuple[set[Path], set[Path], bool]:
             resolved = resolve(dataclasses.replace(case, data=data), scratch())
             resolved.kind.observe(resolved, scratch())
     if case.calibration:
-        next(kinds.for_data(case).open_dataset(case.calibration, UserCode(case)).samples(), None)
+        kind = kinds.for_data(with_task(case, code := UserCode(case)))
+        next(kind.open_dataset(case.calibration, code).samples(), None)
     read = [
         (Path(name), own, relative) for name, own, relative in list(seen) if name not in written
     ]

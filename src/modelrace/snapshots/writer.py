@@ -8,23 +8,24 @@ from pathlib import Path
 import torch
 
 from modelrace import units
+from modelrace.datasets.samples import Sample
 from modelrace.digests import file_digest, key_of
 from modelrace.errors import unknown_name
 from modelrace.evaluation.sample_parity import sample_outputs
-from modelrace.evaluation.scorer import Tally
+from modelrace.evaluation.tally import Tally
+from modelrace.kinds import registry as kinds
+from modelrace.kinds.plans import ScoringPlan
 from modelrace.kinds.resolve import Observed, Resolved, resolve
-from modelrace.models.adapter import as_tensors, main_dtype
-from modelrace.models.axes import open_axes
+from modelrace.models.adapter import as_tensors, main_dtype, output_arrays
 from modelrace.models.costs.macs import count_costs
 from modelrace.models.costs.memory_traffic import Traffic
 from modelrace.models.fallbacks import find_fallback
 from modelrace.models.fingerprint import settings_digest
-from modelrace.models.probes import Probe
 from modelrace.models.sources import huggingface, programs
 from modelrace.models.subnormals import count_subnormals
 from modelrace.models.weights import save_weights
 from modelrace.spec.answers import sketch
-from modelrace.spec.arrays import write_probe
+from modelrace.spec.arrays import write_arrays, write_probe
 from modelrace.spec.cases import Case
 from modelrace.spec.inspection import CountedWork
 from modelrace.spec.parity import Parity
@@ -34,6 +35,7 @@ from modelrace.spec.snapshot import (
     EXAMPLE,
     MODULES_FILE,
     TIMED,
+    TIMED_FILE,
     WEIGHTS_FILE,
     Behaviour,
     ModuleCost,
@@ -56,18 +58,19 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
     structure_digest = settings_digest(model, code, [])  # before a call can leave state in it
     observed = kind.observe(resolved, folder)
     probes, behaviour = observed.probes, observed.behaviour
-    scored = _plan_scoring(resolved, behaviour, probes[TIMED], folder)
+    scored = _plan_scoring(resolved, behaviour, folder)
     example, call = probes[EXAMPLE].inputs, observed.call
     modules, compute_precision, workload = _costs(resolved, observed)
     fallback_at = None
     if any("linalg" in op or "cholesky" in op for op in modules[0].uncounted_ops):
         fallback_at = find_fallback(call.bind(model, as_tensors(example)))
-    if case.dynamic and resolved.examples:
-        probes, behaviour = open_axes(model, case, resolved.examples, probes, behaviour)
+    probes, behaviour = kind.open_axes(resolved, observed)
     kind.plan_shipping(resolved, behaviour, folder).save(folder)
 
     for index, probe in enumerate(probes):
         write_probe(folder, index, probe.inputs, probe.outputs)
+    if observed.timed:
+        write_arrays(folder / TIMED_FILE, [array for inputs in observed.timed for array in inputs])
     save_weights(model, folder)
     if case.target.source == "hf":
         huggingface.save_config(model, folder)
@@ -106,6 +109,8 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
         workload=workload,
         subnormal_weights=count_subnormals(model),
         answers=sketch(probes[TIMED].inputs, probes[TIMED].outputs),
+        timed_lengths=tuple(inputs[0].shape[-1] for inputs in observed.timed),
+        note=observed.note or _advice(resolved),
     )
 
 
@@ -126,6 +131,11 @@ def _costs(
     return modules, compute_precision, traffic.workload(modules[0])
 
 
+def _advice(resolved: Resolved) -> str | None:
+    others = (kind for kind in kinds.all_kinds() if kind is not resolved.kind)
+    return next(filter(None, (kind.advice(resolved) for kind in others)), None)
+
+
 def _imports(resolved: Resolved) -> tuple[str, ...]:
     target, model = resolved.case.target, resolved.built.model
     if not target.file:
@@ -135,9 +145,7 @@ def _imports(resolved: Resolved) -> tuple[str, ...]:
     return tuple(n for n in _SLOW_IMPORTS if n in resolved.imported or n.partition(".")[0] in used)
 
 
-def _plan_scoring(
-    resolved: Resolved, behaviour: Behaviour, first: Probe, folder: Path
-) -> Scored | None:
+def _plan_scoring(resolved: Resolved, behaviour: Behaviour, folder: Path) -> Scored | None:
     survey, built = resolved.survey, resolved.built
     if survey is None:
         return None
@@ -146,15 +154,11 @@ def _plan_scoring(
         raise unknown_name(f"metric for {kind.name}:", metric, [*kind.metrics, "file.py:CALLABLE"])
     plan = kind.plan_scoring(resolved, survey, behaviour)
     plan.save(folder)
-    # One sample now, so that a metric that can't work says so before the exports.
-    sample = next(survey.dataset.samples())
-    outputs = sample_outputs(first.outputs, 0, behaviour.batch_size)
-    label = resolved.preprocessor.label_of(sample)
-    Tally(kind, plan, resolved.code).add(sample.where, label, outputs, outputs, Parity())
+    _try_metric(resolved, behaviour, plan, next(survey.dataset.samples()))
     notes = [str(resolved.preprocessor)]
     if resolved.preprocessor.settings.get("white_masks"):
         notes.append("white in the masks is class 1")
-    if plan.features:
+    if plan.features and not plan.metric:
         notes.append(
             f"{behaviour.outputs[plan.output].name} is taken for features, so it agrees by cosine"
         )
@@ -178,3 +182,16 @@ def _plan_scoring(
         by_cosine=plan.features,
         classes=len(set(plan.classes.values())) if plan.classes else None,
     )
+
+
+def _try_metric(resolved: Resolved, behaviour: Behaviour, plan: ScoringPlan, first: Sample) -> None:
+    """On one sample, so that a metric that can't work says so before the exports."""
+    preprocessor, call, size = resolved.preprocessor, behaviour.call, behaviour.batch_size
+    tally = Tally(resolved.kind, plan, resolved.code, preprocessor)
+    for rows, arguments in preprocessor.batches([first], size):
+        inputs = as_tensors([arguments.arrays()[place] for place in call.places])
+        with torch.no_grad():
+            answers = output_arrays(call.run(resolved.built.model, inputs))
+        for number, row in enumerate(rows):
+            outputs = sample_outputs(answers, number, size)
+            tally.add(row, outputs, outputs, Parity())

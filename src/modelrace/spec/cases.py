@@ -43,6 +43,7 @@ class Data:
     """Which split to take, where the source has several."""
     input_columns: tuple[str, ...] = ()
     label_column: str | None = None
+    max_samples: int | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class Case:
     trust: Trust = field(default_factory=Trust)
     calibration: Data | None = None
     dynamic: tuple[Range, ...] = ()
+    text_prefix: str | None = None
 
     @property
     def identity(self) -> tuple[object, ...]:

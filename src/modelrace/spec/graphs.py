@@ -1,6 +1,7 @@
 """The contract between kinds and engines: a kind names graphs, and an engine loads each one."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,18 @@ from modelrace.spec.snapshot import Axis, TensorSpec
 
 MAIN = "model"
 """The graph whose files lie at the top of an artifact. Any other has a subfolder of its name."""
+
+
+def port_names(paths: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+    """What an export calls its inputs or outputs: logits for output['logits'], x_0 for x[0]."""
+    names = list(taken)
+    for path in paths:
+        words = re.findall(r"\w+", re.sub(r"^output(\['|\.)(?=[^\W\d])", "", path))
+        name = "_".join(words) or "tensor"
+        while name in names:
+            name += "_"
+        names.append(name)
+    return names[len(taken) :]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,3 +55,4 @@ class Peaks:
     rss_bytes: int
     device_bytes: int | None
     leak_bytes_per_call: float | None = None
+    preprocess_ms: float | None = None

@@ -52,6 +52,10 @@ class Score:
     coarse: bool = False
     unscored: str | None = None
     """Why its answers broke the metric, if they did."""
+    change: tuple[float, float] | None = None
+    """The 95% interval of its value less eager's, by a paired bootstrap."""
+    overlap: float | None = None
+    """For vectors: the share of eager's nearest neighbours that it finds too."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class GateResult:
     """A contestant at the accuracy gate, with the 95% interval if there is one."""
 
     measure: str
-    """score, for the share of eager's score that it keeps; agreement; or cosine."""
+    """score, for the share of eager's score that it keeps; agreement; cosine; or neighbours."""
     value: float
     low: float | None
     high: float | None

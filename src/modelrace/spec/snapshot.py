@@ -17,6 +17,7 @@ TRAINED_PICKLE = "weights.pt"
 CODE_FILE = "code.json"
 MODULES_FILE = "modules.json"
 """Each module's cost. It is a file because Prefect limits a flow's parameters to 512 kB."""
+TIMED_FILE = "timed.npz"
 EXAMPLE = 0
 """The probe that exports are made from. It never counts as proof."""
 TIMED = 1
@@ -182,6 +183,10 @@ class Snapshot:
     subnormal_weights: int = 0
     answers: str | None = None
     """A sketch of eager's answer to the timed input."""
+    timed_lengths: tuple[int, ...] = ()
+    """Where inputs of several sizes are timed in turn: the length of each."""
+    note: str | None = None
+    """What the user should know of how the model is run, or of a task that fits it better."""
 
     @property
     def is_trained(self) -> bool:
@@ -198,6 +203,12 @@ class Snapshot:
 
     def inputs(self, probe: int) -> Arrays:
         return read_arrays(self.folder / f"inputs-{probe}.npz")
+
+    def timed_inputs(self) -> list[Arrays]:
+        """One for each of `timed_lengths`."""
+        count, size = len(self.timed_lengths), len(self.behaviour.inputs)
+        arrays = read_arrays(self.folder / TIMED_FILE) if count else []
+        return [arrays[item * size : (item + 1) * size] for item in range(count)]
 
     def expected(self, probe: int) -> Arrays:
         return read_arrays(self.folder / f"outputs-{probe}.npz")

@@ -58,6 +58,8 @@ class ResultRow:
     objective: str | None = None
     requests: int | None = None
     recipe_notes: str | None = None
+    timed_lengths: str | None = None
+    note: str | None = None
 
     # outcome
     status: str | None = None
@@ -99,6 +101,7 @@ class ResultRow:
     failing_input_uri: str | None = None
     answers: str | None = None
     require_same_answers: bool | None = None
+    neighbour_overlap: float | None = None
 
     # speed
     latency_p50_ms: float | None = None
@@ -121,6 +124,7 @@ class ResultRow:
     release_speedup_low: float | None = None
     release_speedup_high: float | None = None
     subnormal_slowdown: float | None = None
+    preprocess_ms: float | None = None
 
     # tokens
     input_tokens: int | None = None

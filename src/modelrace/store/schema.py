@@ -29,7 +29,7 @@ _OF_A_TURN = [
     *_columns(_INT, "process round"),
     *_columns(_BOOL, "kept"),
 ]
-SAMPLES = pa.schema([*_OF_A_TURN, *_columns(_FLOAT, "latency_ms ttft_ms")])
+SAMPLES = pa.schema([*_OF_A_TURN, *_columns(_FLOAT, "latency_ms ttft_ms"), *_columns(_INT, "item")])
 TURNS = pa.schema(
     [
         *_OF_A_TURN,

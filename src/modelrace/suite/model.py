@@ -69,7 +69,7 @@ class ModelSettings(Section):
         None, description="Batch sizes to sweep. Each replaces the first axis of every input."
     )
     sequence_length: Sweep | None = Field(
-        None, description="Lengths to sweep, for tokenised text. 128 by default."
+        None, description="Lengths to sweep: the tokens that text is cut to."
     )
     dynamic: fields.Ranges | None = Field(
         None, description="Axes that exports leave open: batch and sequence, as in batch=1..32."
@@ -82,6 +82,12 @@ class ModelSettings(Section):
         None, description="Numbers of tokens to generate, to sweep. 64 by default."
     )
     data: Text | None = Field(None, description="The dataset that every engine is scored on.")
+    max_samples: fields.Count | None = Field(
+        None, description="Score only the first so many samples, queries or questions."
+    )
+    text_prefix: fields.Verbatim | None = Field(
+        None, description="Put before each text, in place of the model's own prompts."
+    )
     calibration: Text | None = Field(
         None, description="The data that int8 is calibrated on. By default, the data's train split."
     )
@@ -169,7 +175,8 @@ class Model(ModelSettings):
                 prompt=self.prompt,
                 prompt_length=prompt_length,
                 new_tokens=new_tokens,
-                data=self._data(self.data) if self.data else None,
+                data=self._data(self.data, most=self.max_samples) if self.data else None,
+                text_prefix=self.text_prefix,
                 calibration=self._data(self.calibration, True) if self.calibration else None,
                 dynamic=tuple(map(Range.parse, self.dynamic or ())),
                 metric=self.metric,
@@ -187,8 +194,8 @@ class Model(ModelSettings):
         sweeps = (self.batch_size, self.sequence_length, self.prompt_length, self.new_tokens)
         return [sweep or (None,) for sweep in sweeps]
 
-    def _data(self, source: str, training: bool = False) -> Data:
-        return Data(source, training, tuple(self.input_column or ()), self.label_column)
+    def _data(self, source: str, training: bool = False, most: int | None = None) -> Data:
+        return Data(source, training, tuple(self.input_column or ()), self.label_column, most)
 
     def _recipe(self) -> Recipe | None:
         if self.train is None:
@@ -196,7 +203,8 @@ class Model(ModelSettings):
         source, scored = self.train.data or self.data, self.train.eval_data or self.data
         if source is None:
             raise BadInput("Training needs data. Give --data, or train.data in a suite.")
-        return self.train.recipe(self._data(source, True), self._data(scored) if scored else None)
+        eval_data = self._data(scored, most=self.max_samples) if scored else None
+        return self.train.recipe(self._data(source, True), eval_data)
 
 
 def check_combination(case: Case) -> None:

@@ -48,7 +48,7 @@ def _augmentations(value: Any) -> Any:
 
 
 class Train(Section):
-    """How to train a classifier before it races."""
+    """How to train a model before it races."""
 
     data: Text | None = Field(None, description="By default, the train split of the model's data.")
     eval_data: Text | None = Field(None, description="Scored after each epoch.")

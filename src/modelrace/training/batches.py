@@ -1,28 +1,27 @@
 """Labelled batches for training: shuffled, augmented, and the same for the same seed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
-from modelrace.datasets.labels import key_of_label
 from modelrace.datasets.spool import Spool
 from modelrace.errors import BadInput
+from modelrace.kinds.objective import Objective
 from modelrace.kinds.preprocessor import Preprocessor
-from modelrace.models.arguments import stacked
-from modelrace.spec.calls import Arguments, Call
+from modelrace.spec.calls import Call
 
 
 class Batches(torch.utils.data.Dataset[Any]):
     """Indexed by the list of samples that make a batch."""
 
     def __init__(
-        self, spool: Spool, preprocessor: Preprocessor, call: Call, classes: Mapping[str, int]
+        self, spool: Spool, preprocessor: Preprocessor, call: Call, objective: Objective
     ) -> None:
         self._spool, self._preprocessor, self._call = spool, preprocessor, call
-        self._classes = classes
+        self._objective = objective
 
     def __len__(self) -> int:
         return len(self._spool)
@@ -30,12 +29,11 @@ class Batches(torch.utils.data.Dataset[Any]):
     def __getitem__(self, indices: Sequence[int]) -> Any:
         samples = [self._spool[index] for index in indices]
         try:
-            inputs = stacked([self._preprocessor.input_of(sample) for sample in samples])
+            arguments, labels = self._objective.batch(self._preprocessor, samples)
         except BadInput as error:
             return error  # raised in a worker, it would arrive wrapped in a traceback
-        arrays = Arguments.of(inputs).arrays()
-        labels = [self._classes[key_of_label(sample.label) or ""] for sample in samples]
-        return [arrays[place] for place in self._call.places], np.asarray(labels, np.int64)
+        arrays = arguments.arrays()
+        return [arrays[place] for place in self._call.places], labels
 
     def groups(self, size: int, generator: np.random.Generator | None) -> list[np.ndarray]:
         order = generator.permutation(len(self)) if generator else np.arange(len(self))

@@ -21,7 +21,7 @@ from modelrace.spec.cases import Case
 from modelrace.spec.snapshot import TRAINED_PICKLE
 from modelrace.store.files import write_atomically
 from modelrace.training.batches import Batches, augmented
-from modelrace.training.preparation import Setup, logits_of
+from modelrace.training.preparation import Setup
 
 Epoch = dict[str, Any]
 """A row of the training table."""
@@ -109,12 +109,11 @@ class Trainer:
             rate = learning_rate(recipe.lr, recipe.schedule, done, steps)
             for group in self._optimizer.param_groups:
                 group["lr"] = rate
-            logits = logits_of(self._setup.call.run(self._model, inputs))
-            loss = torch.nn.functional.cross_entropy(logits, labels)
+            loss, right = self._setup.loss(self._setup.call.run(self._model, inputs), labels)
             self._optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call,unused-ignore]
             self._optimizer.step()
-            totals.add(loss, logits, labels)  # reading the loss also waits for a GPU
+            totals.add(loss, right, len(labels))  # reading the loss also waits for a GPU
             if not math.isfinite(totals.loss):
                 raise ChildFailed(f"the loss became {totals.loss} in epoch {number}; lower --lr")
             data_s, step_s = data_s + loaded - clock, step_s + time.perf_counter() - loaded
@@ -128,8 +127,8 @@ class Trainer:
         started = time.perf_counter()
         with torch.no_grad():
             for step, (inputs, labels) in enumerate(self._loaded(batches, groups, None)):
-                logits = logits_of(self._setup.call.run(self._model, inputs))
-                totals.add(torch.nn.functional.cross_entropy(logits, labels), logits, labels)
+                loss, right = self._setup.loss(self._setup.call.run(self._model, inputs), labels)
+                totals.add(loss, right, len(labels))
                 report(f"train: scoring epoch {number}", step + 1, len(groups))
         return {**totals.columns("eval_"), "eval_s": time.perf_counter() - started}
 
@@ -144,17 +143,17 @@ class Trainer:
 
 class _Totals:
     def __init__(self) -> None:
-        self.loss, self._right, self._samples = 0.0, 0, 0
+        self.loss, self._right, self._decisions, self._samples = 0.0, 0, 0, 0
 
-    def add(self, loss: torch.Tensor, logits: torch.Tensor, labels: torch.Tensor) -> None:
-        self.loss += loss.item() * len(labels)
-        self._right += int((logits.argmax(1) == labels).sum())
-        self._samples += len(labels)
+    def add(self, loss: torch.Tensor, right: torch.Tensor, samples: int) -> None:
+        self.loss += loss.item() * samples
+        self._right, self._decisions = self._right + int(right.sum()), self._decisions + len(right)
+        self._samples += samples
 
     def columns(self, prefix: str) -> Epoch:
         return {
             f"{prefix}loss": self.loss / self._samples,
-            f"{prefix}accuracy": self._right / self._samples,
+            f"{prefix}accuracy": self._right / max(1, self._decisions),
             f"{prefix}samples": self._samples,
         }
 

@@ -20,7 +20,7 @@ from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
-from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedGraph
+from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedGraph, port_names
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
 
@@ -86,8 +86,7 @@ class OnnxRuntime(Engine):
     ) -> Exported:
         from modelrace.engines.onnxruntime.export import write_onnx
 
-        half, remedy = self.setting.precision == "fp16", self.setting.remedy
-        method, frozen_at = write_onnx(model, example, folder / _FILE, half, remedy)
+        method, frozen_at = write_onnx(model, example, folder / _FILE, self.setting)
         files = sorted(file.name for file in folder.iterdir())
         return Exported(files, _weight_dtype(_graph(folder / _FILE)), method, frozen_at=frozen_at)
 
@@ -199,12 +198,13 @@ def _inputs_of(model: Any) -> list[Any]:
 
 
 def _feeds(ports: list[str], source: Source) -> dict[str, int]:
-    """Which of the model's inputs each port takes. A user's export goes by name, else in order."""
+    """Which of the model's inputs each port takes: by name, else in order."""
     names = source.graph.call.names
-    if not source.supplied:
+    for known in (list(names), port_names(names)):
+        if set(ports) <= set(known):
+            return {port: known.index(port) for port in ports}
+    if not source.supplied:  # as stored exports of earlier releases have them
         return {port: int(port.removeprefix("input_")) for port in ports}
-    if set(ports) <= set(names):
-        return {port: names.index(port) for port in ports}
     if len(ports) != len(names):
         raise Unsupported(f"it takes {', '.join(ports)}, and the model takes {', '.join(names)}")
     return {port: index for index, port in enumerate(ports)}

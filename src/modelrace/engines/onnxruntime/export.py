@@ -8,26 +8,34 @@ import torch
 
 from modelrace.engines.onnxruntime import remedies
 from modelrace.models.adapter import Adapter
-from modelrace.models.attention import with_explicit_attention
+from modelrace.models.attention import has_attention, with_explicit_attention
 from modelrace.models.programs import export_program
 from modelrace.models.tracing import trace
+from modelrace.spec.settings import Setting
+
+_OPSET_WITH_ATTENTION = 23
 
 
 def write_onnx(
-    model: Adapter, example: tuple[torch.Tensor, ...], file: Path, half: bool, remedy: str
+    model: Adapter, example: tuple[torch.Tensor, ...], file: Path, setting: Setting
 ) -> tuple[str, str | None]:
     """Gives how it was made, and where a branch was frozen, if one was."""
-    names = [f"input_{index}" for index in range(len(example))]
+    remedy, on_cpu = setting.remedy, setting.device_type == "cpu"
+    inputs, outputs = model.port_names(example)
+    options: dict[str, Any] = {"input_names": inputs, "output_names": outputs}
     if remedy == remedies.TRACING:
-        return "trace", _write_traced(model, example, names, file)
+        return "trace", _write_traced(model, example, options, file)
     # Given a module, the exporter would go on to ways that freeze a branch without a word.
     exported = export_program(model, example)
     if remedies.ATTENTION in remedy:
         exported = with_explicit_attention(exported)
+    elif on_cpu and has_attention(exported) and any(a.name == "sequence" for a in model.axes):
+        # Spelt out, attention of an open length works out its shapes again in every call.
+        options["opset_version"] = _OPSET_WITH_ATTENTION
     optimize = remedies.NO_OPTIMIZER not in remedy
-    program = torch.onnx.export(exported, input_names=names, optimize=optimize, verbose=False)
+    program = torch.onnx.export(exported, optimize=optimize, verbose=False, **options)
     assert program is not None
-    if half:
+    if setting.precision == "fp16":
         from onnxruntime.transformers.float16 import convert_float_to_float16
 
         halved = convert_float_to_float16(program.model_proto, keep_io_types=True)
@@ -38,12 +46,12 @@ def write_onnx(
 
 
 def _write_traced(
-    model: Adapter, example: tuple[torch.Tensor, ...], names: list[str], file: Path
+    model: Adapter, example: tuple[torch.Tensor, ...], options: dict[str, Any], file: Path
 ) -> str | None:
     axes: dict[str, Any] = {}
     for axis in model.axes:
         for index, dimension in axis.places:
-            axes.setdefault(names[index], {})[dimension] = axis.name
+            axes.setdefault(options["input_names"][index], {})[dimension] = axis.name
     frozen_at = trace(model, example)[1]
-    torch.onnx.export(model, example, file, input_names=names, dynamic_axes=axes, dynamo=False)
+    torch.onnx.export(model, example, file, dynamic_axes=axes, dynamo=False, **options)
     return frozen_at

@@ -10,6 +10,7 @@ from modelrace.engines.base import QuantizeJob
 from modelrace.engines.float_nodes import with_feeders
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import scratch
+from modelrace.spec.graphs import port_names
 
 _WEIGHTED = ("Conv", "Gemm", "MatMul")
 _ONE_FILE_BYTES = 1 << 30
@@ -41,10 +42,8 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
         quantization.quantize_dynamic(source, file, ["MatMul", "Gemm"], **options)
     else:
         assert job.calibration
-        feeds = (
-            {port: inputs[int(port.removeprefix("input_"))] for port in ports}
-            for inputs in job.calibration.each()
-        )
+        names = port_names(job.graph.call.names)
+        feeds = ({p: inputs[names.index(p)] for p in ports} for inputs in job.calibration.each())
 
         class Reader:
             def get_next(self) -> Any:

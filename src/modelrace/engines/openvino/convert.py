@@ -46,6 +46,7 @@ def convert_to_ir(
             parameter.set_partial_shape(shape)
             parameter.set_element_type(ov.Type(tensor.numpy().dtype))
         converted.validate_nodes_and_infer_types()
+        _name_ports(converted, *model.port_names(example))
         return converted
 
     if remedy and remedy != _ZEROED_ROWS:
@@ -72,6 +73,21 @@ def convert_to_ir(
     if remedy and (is_causal or not mended):
         raise Unsupported("the model has no further attention with a boolean mask")
     return converted, method, frozen_at
+
+
+def _name_ports(model: Any, inputs: list[str], outputs: list[str]) -> None:
+    """No other tensor may keep one of these names. One tensor may be several ports."""
+    if len(outputs) != len(model.outputs):  # scripted, it returns others, which parity will show
+        outputs = []
+    for node in model.get_ops():
+        for tensor in (port.get_tensor() for port in node.outputs()):
+            tensor.set_names(tensor.get_names() - {*inputs, *outputs})
+    ports = [*zip(model.inputs, inputs, strict=True), *zip(model.outputs, outputs, strict=False)]
+    for port, _ in ports:
+        port.get_tensor().set_names(set())
+    for port, name in ports:
+        port.get_tensor().add_names({name})
+        port.get_node().set_friendly_name(name)
 
 
 def weight_dtype(model: Any) -> str | None:

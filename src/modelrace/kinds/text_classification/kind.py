@@ -19,6 +19,7 @@ class TextClassification(Supervised):
     hub_class = "AutoModelForSequenceClassification"
     architectures = ("ForSequenceClassification",)
     generality = 1
+    takes_prefix = True
     rates: ClassVar[Mapping[str, str]] = {"classified/s": "throughput_per_s"}
 
     def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None:
@@ -39,7 +40,8 @@ class TextClassification(Supervised):
     ) -> dict[str, Any]:
         from modelrace.kinds.text_classification.planning import plan_tokens
 
-        return plan_tokens(case, built, folder)
+        prefix = {"prefix": case.text_prefix} if case.text_prefix else {}
+        return plan_tokens(case, built, folder) | prefix
 
     def preprocessor(
         self, settings: Mapping[str, Any], folder: Path, case: Case, code: "UserCode"

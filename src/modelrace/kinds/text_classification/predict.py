@@ -11,6 +11,10 @@ from modelrace.kinds.predict import FOLDER, Manifest, Prepare
 from modelrace.spec.arrays import Arrays, positions_of
 
 
+def with_prefix(item: Any, prefix: str) -> Any:
+    return prefix + item if isinstance(item, str) else (prefix + item[0], *item[1:])
+
+
 def text_encoder(tokenizer: Any, steps: dict[str, Any]) -> Prepare:
     tokenizer.no_padding()
     tokenizer.enable_truncation(steps["length"][1], direction=steps["cut_on"])
@@ -35,6 +39,7 @@ def from_texts(manifest: Manifest) -> Prepare:
     encode = text_encoder(tokenizer, manifest["preprocessing"])
 
     def prepare(texts: Sequence[Any]) -> Arrays:
+        texts = [with_prefix(text, manifest["preprocessing"].get("prefix", "")) for text in texts]
         if any(row.overflowing for row in tokenizer.encode_batch(list(texts))):
             longest = manifest["preprocessing"]["length"][1]
             warnings.warn(f"A text was cut to {longest} tokens.", stacklevel=1)

@@ -9,7 +9,7 @@ import numpy as np
 from modelrace.datasets.samples import Sample
 from modelrace.kinds.predict import Prepare, all_close
 from modelrace.kinds.preprocessor import Preprocessor, RawItems
-from modelrace.kinds.text_classification.predict import from_texts, text_encoder
+from modelrace.kinds.text_classification.predict import from_texts, text_encoder, with_prefix
 from modelrace.kinds.tokenizer_files import saved_tokenizer, ship_tokenizer
 from modelrace.models.arguments import stacked
 from modelrace.runner.protocol import report
@@ -41,7 +41,7 @@ class TextPreprocessor(Preprocessor):
         return f"tokenised and padded{side} to {self.sequence_length} tokens"
 
     def apply(self, sample: Sample) -> Any:
-        texts = sample.value if isinstance(sample.value, tuple) else (sample.value,)
+        texts = self._texts_of(sample.value)
         item = texts[:2] if texts[1:] else texts[0]
         return self._arranged([rows[0] for rows in self._encode([item])])
 
@@ -49,7 +49,7 @@ class TextPreprocessor(Preprocessor):
         cut = 0
         for number, sample in enumerate(samples, 1):
             report("tokenising", number, None)
-            texts = sample.value if isinstance(sample.value, tuple) else (sample.value,)
+            texts = self._texts_of(sample.value)
             cut += len(self._tokenizer(*texts)["input_ids"]) > self.sequence_length
         return cut
 
@@ -63,7 +63,10 @@ class TextPreprocessor(Preprocessor):
         names = [top if isinstance(top, str) else self._names[top] for top, *_ in places]
         if axis := next((a for a in snapshot.behaviour.axes if a.name == "sequence"), None):
             # It then pads no further than it must.
-            length, count = [axis.low, axis.high], len(self._tokenizer(_SAMPLE)["input_ids"])
+            length, count = (
+                [axis.low, axis.high],
+                len(self._tokenizer(*self._texts_of(_SAMPLE))["input_ids"]),
+            )
             fits = axis.low <= count <= min(axis.high, self.sequence_length)
             left = self._tokenizer.padding_side == "left"
             expected = [rows[:, -count:] if left else rows[:, :count] for rows in expected if fits]
@@ -72,9 +75,14 @@ class TextPreprocessor(Preprocessor):
             Definition.of(from_texts), steps, ("tokenizers",), raw, expected
         )
 
+    def _texts_of(self, value: Any) -> Any:
+        texts = value if isinstance(value, tuple) else (value,)
+        return with_prefix(texts, self.settings.get("prefix", ""))
+
     def _steps(self, names: Sequence[str], length: list[int]) -> dict[str, Any]:
         tokenizer = self._tokenizer
         steps = {"inputs": names, "length": length, "pad_id": tokenizer.pad_token_id}
+        steps |= {"prefix": self.settings["prefix"]} if "prefix" in self.settings else {}
         return steps | {"padded_on": tokenizer.padding_side, "cut_on": tokenizer.truncation_side}
 
     def _shipped_encoder(self) -> Prepare | None:

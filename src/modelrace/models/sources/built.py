@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from torch import nn
@@ -35,6 +36,8 @@ class Built:
     """If that was a table, its input columns in order."""
     example: Arguments | None = None
     """The inputs that a saved program was exported with."""
+    find_file: Callable[[str], Path | None] = lambda _: None
+    """Gets another file of its Hugging Face repository or folder, if there is one."""
 
     def batch_size(self, case: Case) -> int:
         """The one asked for, else that of a saved program's example, which may take no other."""

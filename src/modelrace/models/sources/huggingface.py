@@ -22,13 +22,14 @@ class HubTask(Protocol):
     """The part of a task kind that loading a Hugging Face model needs."""
 
     task: ClassVar[str]
-    hub_class: ClassVar[str]
+
+    def auto_class(self, config: Any) -> str: ...
 
     def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None: ...
 
 
-FindHubTask = Callable[[Case, str], HubTask]
-"""Gives the task of a case whose config names this architecture."""
+FindHubTask = Callable[[Case, Any], HubTask]
+"""Gives the task of a case whose model has this config."""
 
 
 def locate(
@@ -51,8 +52,8 @@ def locate(
     if adapter:
         with _reading(f"the adapter of {case.target}"):
             adapter.adjust_config(config)
-    task = find_task(case, (config.architectures or ["Model"])[0])
-    auto = getattr(transformers, task.hub_class)
+    task = find_task(case, config)
+    auto = getattr(transformers, task.auto_class(config))
 
     def make(fetch: bool) -> Built:
         weights = "random"
@@ -83,6 +84,7 @@ def locate(
             task=task.task,
             processor=processor if model.main_input_name in ("input_ids", "pixel_values") else None,
             class_names=lambda: class_names(model),
+            find_file=functools.partial(_find_file, [case, base]),
         )
 
     return make
@@ -164,6 +166,36 @@ def _processor(case: Case, model: Any) -> Any:
         return transformers.AutoImageProcessor.from_pretrained(
             name, revision=revision, trust_remote_code=case.trust.trust_remote_code
         )
+
+
+def _find_file(cases: list[Case], name: str) -> Path | None:
+    """In the first of these repositories or folders that has it."""
+    from huggingface_hub import hf_hub_download
+
+    for case in cases:
+        source, revision = case.target.name, case.revision
+        if Path(source, name).is_file():
+            return Path(source, name)
+        if not Path(source).is_dir() and name in _files_on_hub(source, revision):
+            with _reading(f"{name} of {source}"):
+                return Path(hf_hub_download(source, name, revision=revision))
+    return None
+
+
+@functools.cache
+def _files_on_hub(repository: str, revision: str | None) -> list[str]:
+    """A failed download doesn't show that a file is absent. Offline, the cache's files count."""
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    try:
+        return list(list_repo_files(repository, revision=revision))
+    except Exception as error:
+        print(f"Can't list {repository}, so its cached files are used: {one_line(error)}")
+    with contextlib.suppress(OSError):  # an adapter has no such file
+        cached = hf_hub_download(repository, _CONFIG_FILE, revision=revision, local_files_only=True)
+        folder = Path(cached).parent
+        return [str(file.relative_to(folder)) for file in folder.rglob("*")]
+    return []
 
 
 def _at_commit(case: Case, file: str) -> Case:

@@ -1,0 +1,1 @@
+"""Extractive question answering: a question and a context in, and a span of it out."""

@@ -1,0 +1,1 @@
+"""Sentence embedding: a text in, and one vector out."""

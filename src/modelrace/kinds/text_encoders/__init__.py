@@ -1,0 +1,1 @@
+"""What embedders, rerankers, taggers and question answering share: texts of any length."""

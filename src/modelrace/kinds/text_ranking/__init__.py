@@ -1,0 +1,1 @@
+"""Reranking: a query and a passage in, and one score out."""

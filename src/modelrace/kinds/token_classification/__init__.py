@@ -1,0 +1,1 @@
+"""Tagging: a text in, and the entities in it out."""
