@@ -13,6 +13,7 @@ import pytest
 import torch
 
 import modelrace
+from encoders import write_beir, write_encoder
 from rig import AUTH, FINAL, until
 from support import QUICK, RGB, ROOT, write_decoder, write_images
 
@@ -87,7 +88,7 @@ def test_a_model_that_only_the_submitter_has_races_on_each_host(fleet, hosts):
         assert not any(secret.encode() in text for text in told)
 
 
-def test_a_folder_that_generates_and_an_export_of_ones_own_travel(fleet, hosts):
+def test_hub_folders_a_corpus_and_an_export_of_ones_own_travel(fleet, hosts):
     submitter = fleet.machine("author", MODELRACE_STORE=fleet.store)
     write_decoder(submitter.folder / "tiny", "GPT2")
     write_project(submitter.folder)
@@ -96,6 +97,9 @@ def test_a_folder_that_generates_and_an_export_of_ones_own_travel(fleet, hosts):
     torch.jit.script(layer).save(submitter.folder / "deployed.pt")
     own = {"target": "net.py:build", "weights": "best [1].pt", "artifact": "deployed.pt"}
     models = [{"target": "hf:tiny", "new_tokens": 3}, own | {"input_shape": [1, 4]}]
+    write_encoder(submitter.folder / "bert")
+    write_beir(submitter.folder / "beir", ["ada", "bo left", "cy"], ["bo left"], [(0, 1, 1)])
+    models.append({"target": "hf:bert", "data": "beir"})
     (submitter.folder / "both.yaml").write_text(json.dumps(TINY | {"models": models}))
     rows = submitter.rows("run", "both.yaml", "--pools", "cpu")
     assert {(row["contestant"], row["status"], row["output_tokens"]) for row in rows} == {
@@ -103,6 +107,8 @@ def test_a_folder_that_generates_and_an_export_of_ones_own_travel(fleet, hosts):
         ("eager", "ok", None),
         ("torchscript:deployed.pt", "ok", None),
     }
+    (embedder,) = (row for row in rows if row["task"] == "sentence-embedding")
+    assert (embedder["metric"], embedder["score"]) == ("ndcg", 1) and embedder["preprocess_ms"] > 0
 
 
 def test_a_schedule_fires_on_files_that_have_since_been_deleted(fleet, hosts):

@@ -83,3 +83,15 @@ def test_a_percentile_needs_enough_samples(count, p90, p99):
     latency = latency_of([turn("a", 0, 0, *range(1, count + 1)), turn("b", 0, 0, 1e9)], "a")
     assert (latency.samples, latency.p50_ms) == (count, (count + 1) / 2)
     assert (latency.p90_ms is not None, latency.p99_ms is not None) == (p90, p99)
+
+
+@given(st.lists(st.floats(0.1, 500), min_size=12, max_size=12), st.floats(0.2, 5))
+def test_ratios_pair_by_item_however_unlike_the_items_are(costs_ms, truth):
+    turns = []
+    for process in range(4):
+        items = tuple(range(3 * process, 3 * process + 3))
+        own = [costs_ms[item] / truth for item in items]
+        own[np.argsort(own)[0]] *= 1e5  # a stall, which would move the turn's median and its mean
+        for name, latencies in (("a", own), ("b", [costs_ms[item] for item in items])):
+            turns.append(Turn(name, process, process, tuple(latencies), QUIET, items=items))
+    assert speedup(turns, "a", "b", "b").value == pytest.approx(truth)
