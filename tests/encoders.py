@@ -6,7 +6,7 @@ import numpy as np
 
 PEOPLE, PLACES = ["ada", "bo", "cy", "di"], ["oslo", "rome", "lima", "bern"]
 FILLERS = ["the", "ferry", "came", "in", "late", "and", "left", "again"]
-WORDS = [*PEOPLE, *PLACES, *FILLERS, "who", "where", "new", "query", "##s", ",", ".", ":", "?"]
+WORDS = [*PEOPLE, *PLACES, *FILLERS, "who", "where", "new", "query", "york", ",", ".", ":", "?"]
 LIMIT = 32
 
 
@@ -44,12 +44,12 @@ def sentences(count, seed=0, longest=14):
 
 
 def tagged_sentences(count, seed=0):
-    """In IOB1. A place may be two words, as in new oslo."""
-    tags = dict.fromkeys(PEOPLE, "I-PER") | dict.fromkeys([*PLACES, "new"], "I-LOC")
+    """In IOB1. A place may be two words, as in new york."""
+    tags = dict.fromkeys(PEOPLE, "I-PER") | dict.fromkeys([*PLACES, "new", "york"], "I-LOC")
     generator, found = np.random.default_rng(seed), []
     for _ in range(count):
         before, between = (generator.choice(FILLERS, generator.integers(1, 4)) for _ in range(2))
-        place = [*["new"] * int(generator.integers(2)), generator.choice(PLACES)]
+        place = ["new", "york"] if generator.integers(2) else [generator.choice(PLACES)]
         words = [*before, generator.choice(PEOPLE), *between, *place]
         found.append([(str(word), tags.get(word, "O")) for word in words])
     return found

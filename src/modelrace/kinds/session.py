@@ -20,7 +20,7 @@ from modelrace.spec.proof import Proof
 from modelrace.spec.scores import Trial
 from modelrace.spec.snapshot import REAL, TIMED, VARIED, Snapshot
 
-_WORSE_AT_OTHER_SIZES = 5
+WORSE_AT_OTHER_SIZES = 5
 # A Hugging Face encoder's head for a pretraining task. It is a tanh, which magnifies errors.
 _POOLER = "['pooler_output']"
 
@@ -128,10 +128,6 @@ class Session:
         assert calibration
         return run_trial(calibration, self.answer, tolerance)
 
-    def gated_outputs(self) -> list[int]:
-        """Those that the score is made from."""
-        return [self.snapshot.behaviour.main_output]
-
     def _verify_low_bit(self, tolerance: float) -> Verification:
         """Only on inputs like its data, since its ranges are fitted to that.
 
@@ -143,14 +139,14 @@ class Session:
         worst = max(parity.max_rel_diff for parity in results.values())
         if not any(parity.problem for parity in results.values()):
             median = sorted(results, key=lambda p: results[p].max_rel_diff)[(len(results) - 1) // 2]
-            gated = self.gated_outputs() if self.snapshot.scored else []
+            gated = [behaviour.main_output] if self.snapshot.scored else []
             pooler = [i for i, spec in enumerate(behaviour.outputs) if i and _POOLER in spec.name]
             problem = self._verify_probe(median, tolerance, gated).problem
             if problem and pooler:
                 remarks.append(f"{problem}; the pooler's output isn't held to the tolerance")
                 problem = self._verify_probe(median, tolerance, [*gated, *pooler]).problem
             results[median] = dataclasses.replace(results[median], problem=problem)
-        allowed = max(tolerance, _WORSE_AT_OTHER_SIZES * worst)
+        allowed = max(tolerance, WORSE_AT_OTHER_SIZES * worst)
         results |= {probe: self._verify_probe(probe, allowed) for probe in behaviour.resized}
         timed_diff = self._verify_probe(TIMED, math.inf).max_rel_diff
         return dataclasses.replace(self._verification(results, remarks), timed_diff=timed_diff)

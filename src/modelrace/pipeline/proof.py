@@ -87,12 +87,12 @@ class _Prover:
 
     def find_nans(self, verified: Verified) -> Verified:
         """A reduced precision is judged on ordinary inputs. NaN on an edge case is a warning."""
-        failed: dict[int, str] = {}
+        failed = dict(zip(verified.proof.failed, verified.proof.warnings, strict=True))
         for probe in self._behaviour.edges:
             parity = self._check(probe, math.inf, by_channel=False)
             if parity.new_nans or self._crashed:
                 failed[probe] = str(parity.problem)
-            if self._crashed or len(failed) == _MOST_WARNINGS:
+            if self._crashed or len(failed) >= _MOST_WARNINGS:
                 break
         proof = dataclasses.replace(verified.proof, warnings=(*failed.values(),), failed=(*failed,))
         return dataclasses.replace(verified, proof=proof)

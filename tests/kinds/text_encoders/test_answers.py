@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from modelrace.evaluation.bootstrap import paired_interval
 from modelrace.kinds.question_answering.predict import AnswerTokens
 from modelrace.kinds.question_answering.scoring import Squad
-from modelrace.kinds.sentence_embedding.metrics import Retrieval, Spearman, neighbour_overlap
+from modelrace.kinds.sentence_embedding.metrics import Retrieval, neighbour_overlap
 from modelrace.kinds.text_encoders.predict import by_length
 from modelrace.kinds.text_encoders.ranking import Ranking
 from modelrace.kinds.token_classification.predict import TaggerTokens, entity_spans
@@ -155,21 +155,20 @@ def test_neighbours_see_what_the_cosine_hides():
     assert neighbour_overlap(eager[:3], eager[:3]) is None
 
 
-def test_the_paired_interval_covers_the_true_change_in_spearman(monkeypatch):
-    monkeypatch.setattr("modelrace.evaluation.bootstrap._RESAMPLES", 150)
-
+def test_the_paired_interval_covers_the_true_change_in_f1():
     def scored(seed, count):
-        truth, first, second = np.random.default_rng(seed).normal(size=(3, count))
-        own, eager = Spearman(), Spearman()
-        for metric, cosines in ((own, truth + first + second / 2), (eager, truth + first)):
-            metric._kept = [*zip(cosines, truth, strict=True)]
+        """Sentences differ much in how hard they are, and the contestant loses one entity in ten."""
+        generator = np.random.default_rng(seed)
+        entities = generator.integers(1, 6, count)
+        right = generator.binomial(entities, generator.random(count))
+        own, eager = EntityF1(TAGS), EntityF1(TAGS)
+        for metric, found in ((own, generator.binomial(right, 0.9)), (eager, right)):
+            metric._kept = [*zip(2 * found, 2 * entities, strict=True)]
         return own, eager
 
-    own, eager = scored(99, 500_000)
-    change = own.value() - eager.value()
-    intervals = [paired_interval(*scored(seed, 200), 200) for seed in range(20)]
-    assert sum(low <= change <= high for low, high in intervals) >= 17
-    assert np.mean([high - low for low, high in intervals]) < 0.13  # unpaired, it is 0.23
+    intervals = [paired_interval(*scored(seed, 300), 300) for seed in range(40)]
+    assert sum(low <= -0.05 <= high for low, high in intervals) >= 36
+    assert np.mean([high - low for low, high in intervals]) < 0.04  # unpaired, it is 0.11
 
 
 @given(st.lists(st.integers(1, 512)), st.integers(1, 32))

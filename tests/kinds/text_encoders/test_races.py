@@ -65,9 +65,8 @@ def test_each_round_times_the_same_texts_at_their_own_lengths(embedded, cli):
     assert (items.groupby("round").nunique() == 1).all()
     assert samples.item.nunique() >= 24
     assert 0 < rows["eager"]["preprocess_ms"] < rows["eager"]["latency_p50_ms"]
-    shown = cli("report", "--store", store)[1]
+    shown = cli("report", "--store", store, "--to", "-")[1]
     assert all(word in shown for word in ("texts/s", "tokenise ms", "Spearman", "3 to 15 tokens"))
-    assert cli("report", "--store", store, "--format", "html", "--out", store / "r.html")[0] == 0
     assert "hf:embedder" in cli("history", "--store", store)[1]
 
 
@@ -158,11 +157,11 @@ def test_a_tagger_is_trained_from_a_plain_encoder_and_finds_entities(race, cli, 
         ("ok", "entity-f1", 1)
     }
     assert rows["onnxruntime-int8"]["gate"] == "not proven"
-    text = "The  Ada came in New Oslo"
+    text = "The  Ada came in New York"
     short, empty = predictions(ship(cli, store, "onnxruntime-int8"), text, "")
     assert [(e["label"], e["start"], e["end"], e["text"]) for e in short["entities"]] == [
         ("PER", 5, 8, "Ada"),
-        ("LOC", 17, 25, "New Oslo"),
+        ("LOC", 17, 25, "New York"),
     ]
     assert empty == {"entities": []}
 

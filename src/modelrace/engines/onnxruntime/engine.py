@@ -66,8 +66,8 @@ class OnnxRuntime(Engine):
         return {"spinning": (True, False), "memory_arena": (True, False)}
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
-        # One range for all of a transformer's activations loses too much to its outliers.
-        return ("dynamic",) if snapshot.has_attention else ("static", "mixed", "dynamic")
+        # Static ranges lose more to a transformer's outliers, and are no faster there.
+        return ("dynamic", "smoothed") if snapshot.has_attention else ("static", "mixed", "dynamic")
 
     def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:
         return remedies.ALL

@@ -1,5 +1,6 @@
 """int8 on ONNX Runtime, through its own quantiser."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,10 @@ from onnxruntime import quantization
 
 from modelrace.engines.base import QuantizeJob
 from modelrace.engines.float_nodes import with_feeders
+from modelrace.engines.onnxruntime.smoothing import smooth
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import scratch
+from modelrace.spec.arrays import Array
 from modelrace.spec.graphs import port_names
 
 _WEIGHTED = ("Conv", "Gemm", "MatMul")
@@ -27,6 +30,8 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     ports = [port.name for port in model.graph.input]
     layers = [node.name for node in model.graph.node if node.op_type in _WEIGHTED]
     in_float = _float_nodes(model.graph.node, job.float_layers)
+    if job.recipe == "smoothed" and not smooth(model, _feeds(job, ports), in_float):
+        raise Unsupported("no activation has outliers that smoothing would help with")
     # A copy, since the quantiser writes files beside its input.
     onnx.save(model, source := scratch() / exported.name, save_as_external_data=True)
     del model
@@ -37,13 +42,11 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
         # It rewrites a Gemm as a MatMul of this name before it looks at the list.
         "nodes_to_exclude": [*in_float, *(f"{name}_MatMul" for name in in_float)],
     }
-    if job.recipe == "dynamic":
+    if job.recipe in ("dynamic", "smoothed"):
         # Its integer convolution is slower than the float one.
         quantization.quantize_dynamic(source, file, ["MatMul", "Gemm"], **options)
     else:
-        assert job.calibration
-        names = port_names(job.graph.call.names)
-        feeds = ({p: inputs[names.index(p)] for p in ports} for inputs in job.calibration.each())
+        feeds = _feeds(job, ports)
 
         class Reader:
             def get_next(self) -> Any:
@@ -56,6 +59,13 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     weights = onnx.load(file, load_external_data=False).graph.initializer
     if not any(weight.data_type == onnx.TensorProto.INT8 for weight in weights):
         raise Unsupported("ONNX Runtime's quantiser left no layer in int8")
+
+
+def _feeds(job: QuantizeJob, ports: list[str]) -> Iterator[dict[str, Array]]:
+    assert job.calibration
+    names = port_names(job.graph.call.names)
+    for inputs in job.calibration.each():
+        yield {port: inputs[names.index(port)] for port in ports}
 
 
 def _float_nodes(nodes: Any, modules: tuple[str, ...]) -> list[str]:

@@ -9,6 +9,7 @@ from modelrace.errors import BadInput
 from modelrace.kinds.base import MetricInfo
 from modelrace.kinds.metrics import Metric
 from modelrace.kinds.plans import ScoringPlan, ShippingPlan
+from modelrace.kinds.sentence_embedding.session import EmbedderSession
 from modelrace.kinds.text_encoders.base import (
     TextEncoder,
     data_of,
@@ -33,6 +34,7 @@ class SentenceEmbedding(TextEncoder):
     task = "sentence-embedding"
     generality = 0
     takes_prefix = True
+    session = EmbedderSession
     metrics: ClassVar[Mapping[str, MetricInfo]] = {
         "spearman": MetricInfo("Spearman"),
         "ndcg": MetricInfo("nDCG@10"),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from modelrace.errors import BadInput, OtherLayout
 from modelrace.kinds.base import Kind
 from modelrace.kinds.plans import ScoringPlan, ShippingPlan
-from modelrace.kinds.session import Session
+from modelrace.kinds.text_encoders.session import TextSession
 from modelrace.runner.timing import time_calls
 from modelrace.spec.cases import Case, Data
 from modelrace.spec.snapshot import Behaviour, Snapshot
@@ -33,11 +33,6 @@ if TYPE_CHECKING:
 _TIMED_TEXTS = "timed-texts.json"
 _PLAIN = ("Model", "ForMaskedLM", "ForPreTraining")
 _FIRST_SAMPLES = 50
-
-
-class EveryOutputScored(Session):
-    def gated_outputs(self) -> list[int]:
-        return list(range(len(self.snapshot.behaviour.outputs)))
 
 
 def is_plain_encoder(config: Any) -> bool:
@@ -72,7 +67,7 @@ class TextEncoder(Kind):
         "texts/s": "throughput_per_s",
         "tokenise ms": "preprocess_ms",
     }
-    session = EveryOutputScored
+    session = TextSession
 
     def row_preprocessor(self, settings: Mapping[str, Any], folder: Path) -> "RowPreprocessor":
         raise NotImplementedError
