@@ -73,6 +73,7 @@ class _Records:
     def __init__(self, path: Path, header: Header, label_at: int | None) -> None:
         self._name, self._label_at = path.name, label_at
         self._delimiter, self._width = header.form
+        self._model = "the usual line" if header.implied else "the header"
         # The original STS Benchmark has notes on sources after some of its rows.
         self._may_run_wider = header.implied and self._width > 3
         self._source = itertools.islice(lines_of(path), header.line, None)
@@ -97,7 +98,7 @@ class _Records:
                     )
                 count = len(split([text], self._delimiter) or text.split(self._delimiter))
                 raise BadInput(
-                    f"{self._name}, line {number} has {count} fields where the header has "
+                    f"{self._name}, line {number} has {count} fields where {self._model} has "
                     f"{self._width}. Look for a stray quote, or a {self._delimiter!r} outside "
                     "quotes."
                 )

@@ -193,3 +193,8 @@ def test_squad_1_and_2_as_json_and_as_the_hubs_parquet(tmp_path):
 def test_a_fault_is_named_with_its_place(reader, name, content, said, tmp_path):
     with pytest.raises(BadInput, match=said):
         read(reader, tmp_path / name, content)
+
+
+def test_a_line_break_in_the_first_text_makes_no_title(tmp_path):
+    found = read(open_for_embedding, tmp_path / "a.csv", '"a\nb\nc",d,1\ne,f,2\ng,h,3')
+    assert found[0] == (("a\nb\nc", "d"), 1)

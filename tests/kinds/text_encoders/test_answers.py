@@ -157,7 +157,7 @@ def test_neighbours_see_what_the_cosine_hides():
 
 def test_the_paired_interval_covers_the_true_change_in_f1():
     def scored(seed, count):
-        """Sentences differ much in how hard they are, and the contestant loses one entity in ten."""
+        """Some sentences are much harder, and the contestant loses one entity in ten."""
         generator = np.random.default_rng(seed)
         entities = generator.integers(1, 6, count)
         right = generator.binomial(entities, generator.random(count))

@@ -115,9 +115,9 @@ def _find_header(wanted: set[str], readings: Sequence[Header], data: Data, name:
     if merit(best)[0] > 1 or (merit(best)[0] and (best.form == usual or best is filled[0])):
         return best
     delimiter, width = usual or filled[0].form
-    own = [each for each in filled if each.delimiter == delimiter]
-    first = next((each for each in own if each.columns[1:]), own[0])  # below any title
-    return Header(first.line - 1, delimiter, _numbered(width), implied=True)
+    own = (each for each in readings if each.delimiter == delimiter)
+    title = list(itertools.takewhile(lambda each: len(each.columns) == 1 < width, own))
+    return Header(len(title), delimiter, _numbered(width), implied=True)
 
 
 def _numbered(count: int) -> list[str]:

@@ -78,7 +78,7 @@ def best_factors(ranges: Array, samples: list[Array], weight: Array) -> Array | 
     return best if error(best) < (1 - _WORTH_IT) * error(np.ones_like(best)) else None
 
 
-def _rounded(values: Array, step: Array) -> Array:
+def _rounded(values: Array, step: Any) -> Array:
     return np.asarray(np.round(values / np.where(step > 0, step, 1)) * step, np.float32)
 
 

@@ -68,7 +68,7 @@ class Lengths:
         found = found if real else dataclasses.replace(found, real=())
         if None in self._template.sequence_ids:  # with special tokens, no row is all padding
             mask = found.call.names.index("attention_mask")
-            found = dataclasses.replace(found, can_occur=lambda each: each[mask].any(1).all())
+            found = dataclasses.replace(found, can_occur=lambda each: all(each[mask].any(1)))
         return TextExamples(**vars(found), lengths=self)
 
     def timed(self) -> list[list[Part]]:
