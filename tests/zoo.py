@@ -206,3 +206,11 @@ def not_a_model():
 
 def raises():
     raise KeyError("hidden_size")
+
+
+class NamesThatClash(Plain):
+    """Its outputs are called as its operators and its input are, and one is returned twice."""
+
+    def forward(self, mean):
+        linear = super().forward(mean.mean(1, keepdim=True) + mean).relu()
+        return {"relu": mean.relu() * 2, "linear": linear, "again": linear, "mean": mean}

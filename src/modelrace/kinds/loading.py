@@ -76,6 +76,7 @@ def load_model(case: Case, code: UserCode, seed: int = 0) -> tuple[Case, Built]:
         training_id=settings.get("training_id"),
         trained_on=settings.get("trained_on"),
         columns=settings.get("columns") or (),
+        learnt=settings.get("learnt") or {},
     )
     if names := settings.get("classes"):
         built = dataclasses.replace(built, class_names=lambda: [[name] for name in names])

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 
 class Objective(ABC):
+    def learnt(self) -> dict[str, Any]:
+        """JSON values to keep with the weights, which come back as `Built.learnt`."""
+        return {}
+
     def head(
         self, own_names: Sequence[str], count: int | None
     ) -> tuple[int, list[str] | None] | None:

@@ -77,6 +77,7 @@ class Setup:
             "tokenizer": case.preprocess.get("tokenizer"),
             "tokens": self._preprocessor.sequence_length,
             "text_prefix": case.text_prefix,
+            "learnt": self._objectives[0].learnt(),
             "trained_on": train.digest,
         }
         """What --weights needs to know, to use the result."""

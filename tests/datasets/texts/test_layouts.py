@@ -42,6 +42,7 @@ ORIGINAL = "".join(
         ("a.csv", 'left,right,human\n"A cat, asleep.",1984,2.5\nGo on,Text,4\nUp,Down it is,0'),
         ("a.txt", "2.5\tA cat, asleep.\t1984\n4\tGo on\tText\n0\tUp\tDown it is"),
         ("sts-test.csv", ORIGINAL),
+        ("a.csv", 'query,passage,label\n"A cat, asleep.",1984,2.5\nGo on,Text,4\nUp,Down it is,0'),
         (
             "a.tsv",
             "STS\nid\tScore\tSentence 2\tSentence 1\n1\t2.5\t1984\tA cat, asleep.\n"
@@ -67,6 +68,15 @@ QUERIES = [(("who", "ada", '"bo'), [1, 0]), (("where", "oslo", "rome"), [1, 0])]
         ),
         ("a.tsv", 'who\tada\t1\nwho\t"bo\t0\nwhere\toslo\t1\nwhere\trome\t0'),
         ("a.parquet", [{"query": q, "positive": [p], "negative": [n]} for (q, p, n), _ in QUERIES]),
+        (
+            "a.csv",
+            'query,positive,negative_1,negative_2\nwho,ada,"""bo",\nwhere,oslo,,rome',
+        ),
+        (
+            "a.csv",
+            'question,answer,context,score,label\nwho,x,ada,9,1\nwho,x,"""bo",8,0\n'
+            "where,x,oslo,7,1\nwhere,x,rome,6,0",
+        ),
         ("a.parquet", [{"anchor": q, "positive": p, "negative": n} for (q, p, n), _ in QUERIES]),
         ("a.parquet", [{"query": q, "docs": ps, "labels": g} for (q, *ps), g in QUERIES]),
         (
@@ -119,6 +129,21 @@ TAGGED = [(("#", "Ada", '"', ","), ["O", "I-PER", "O", "O"]), (("New", "Oslo"), 
         ),
         ("a.csv", '#,O\nAda,I-PER\n"""",O\n",",O\n,\nNew,B-LOC\nOslo,E-LOC'),
         ("a.conll", '1 # O\n2 Ada I-PER\n3 " O\n4 , O\n\n1 New B-LOC\n2 Oslo E-LOC'),
+        (
+            "a.csv",
+            'Sentence #,Word,POS,Tag\nSentence: 1,#,S,O\n,Ada,N,I-PER\n,"""",Q,O\n,",",P,O\n'
+            "Sentence: 2,New,J,B-LOC\n,Oslo,N,E-LOC",
+        ),
+        (
+            "a.tsv",
+            '\tsentence_id\tlabels\twords\n0\t7\tO\t#\n1\t7\tI-PER\tAda\n2\t7\tO\t"\n3\t7\tO\t,\n'
+            "4\t8\tB-LOC\tNew\n5\t8\tE-LOC\tOslo",
+        ),
+        (
+            "a.iob2",
+            '# text = any\n1\t#\tO\tO\t-\n2\tAda\tI-PER\tO\t-\n3\t"\tO\tO\t-\n4\t,\tO\tO\t-\n\n'
+            "# text = more\n1\tNew\tB-LOC\tO\t-\n2\tOslo\tE-LOC\tB-LOC\t-",
+        ),
         ("a.jsonl", "\n".join(json.dumps({"tokens": w, "ner_tags": t}) for w, t in TAGGED)),
     ],
 )
@@ -182,6 +207,10 @@ def test_squad_1_and_2_as_json_and_as_the_hubs_parquet(tmp_path):
         (open_for_embedding, "a.csv", "a,b,1\nc,,2\ne,f,2", "line 2 has no text in column 2"),
         (open_for_embedding, "a.csv", "1,a,b,1\n2,c,d,2", "name the columns"),
         (open_for_ranking, "a.csv", "query,passage,label\na,b,0", "No query of a.csv"),
+        (open_for_ranking, "a.csv", "query,passage,label\na,b,0\nc,d,1", "nothing to rank"),
+        (open_for_ranking, "a.csv", "query,positive,negative\na,b,['c' 'd']", "a Python list"),
+        (open_questions, "a.csv", "question,context,answers\na,b,[]", "a Python list"),
+        (open_for_embedding, "a.txt", "1\ta\tb\t1\n2\tc\td\t2", "name the columns"),
         (open_tagged, "a.txt", "a O\nb O\nc\nd O\ne O", "line 3 has 1 columns"),
         (open_tagged, "a.txt", "a O\nb O\nc PER\nd O", "line 3 needs a word and a tag"),
         (open_tagged, "a.parquet", [{"tokens": ["a", "b"], "tags": [0]}], "each of its 2 words"),
@@ -198,3 +227,12 @@ def test_a_fault_is_named_with_its_place(reader, name, content, said, tmp_path):
 def test_a_line_break_in_the_first_text_makes_no_title(tmp_path):
     found = read(open_for_embedding, tmp_path / "a.csv", '"a\nb\nc",d,1\ne,f,2\ng,h,3')
     assert found[0] == (("a\nb\nc", "d"), 1)
+
+
+def test_named_columns_and_lines_of_prose_in_a_txt_file(tmp_path):
+    named = {"input_columns": ("2", "3"), "label_column": "4"}
+    assert read(open_for_embedding, tmp_path / "a.txt", "1\ta\tb\t2", **named) == [(("a", "b"), 2)]
+    lines = ["One, two", "A stray\ttab", "Plain", "More", "And more", "Last"]
+    assert read(open_for_embedding, tmp_path / "a.txt", "\n".join(lines)) == [
+        (t, None) for t in lines
+    ]

@@ -144,3 +144,13 @@ def test_what_a_tagger_cant_take_is_refused(options, said, tmp_path):
         options = {"data": encoders.write_conll(tmp_path / "a.txt", encoders.tagged_sentences(3))}
     with pytest.raises(BadInput, match=said):
         prepared(target, tmp_path, **options)
+
+
+def test_a_tagger_learns_every_piece_that_raw_text_splits_a_word_into(tmp_path):
+    from modelrace.kinds.token_classification.training import WordTags
+
+    target = write_encoder(tmp_path / "model", "BertForTokenClassification", num_labels=5)
+    resolved = prepared(target, tmp_path, classes="O,B-X,I-X,E-X,S-X")
+    sample = Sample("", ("ada.bo", "in:", "cy"), ["I-X", "O", "B-X"])
+    (example,) = WordTags.examples(None, resolved.preprocessor, sample)
+    assert example.label == [-100, 1, 2, 3, 0, 0, 4]

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
@@ -178,4 +179,8 @@ def test_questions_are_answered_from_any_window_or_not_at_all(race, cli, store, 
     found, none = shipped.predict([("who ?", f"{context}Cy left"), ("who ?", context)])
     assert (found["answer"], found["start"], found["end"]) == ("Cy", 720, 722)
     assert none["answer"] == "" and 0 < none["score"] <= 1
-    assert shipped.predict({"question": "who ?", "context": "the bo came"})[0]["answer"] == "bo"
+    frame = pd.DataFrame({"context": ["the bo came"], "question": ["who ?"]})
+    assert [each["answer"] for each in shipped.predict(frame)] == ["bo"]
+    (weights,) = store.glob("artifacts/trained/*/weights.safetensors")
+    alone = encoders.prepared(target, tmp_path, weights=weights, dynamic="sequence=4..24")
+    assert alone.preprocessor.settings["may_abstain"]

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from modelrace.errors import BadInput, OtherLayout
 from modelrace.spec.cases import Data
 
 _DEEPEST = 3
+_SPELT_LIST = re.compile(r"""\[\]|\[['"{].*['"}]\]""", re.DOTALL)
 
 
 def open_split(
@@ -80,6 +82,15 @@ def text_in(cell: Any, where: str, column: str) -> str:
     return text
 
 
+def require_no_spelt_list(cell: Any, where: str, column: str) -> None:
+    """pandas writes a list to CSV as its repr, which for an array has no commas."""
+    if isinstance(cell, str) and (_SPELT_LIST.fullmatch(cell) or "'answer_start':" in cell):
+        raise BadInput(
+            f"{where}, column {column} is a Python list or dict written as text. Save the table "
+            "as Parquet or JSON Lines."
+        )
+
+
 def number_of(cell: Any) -> float | None:
     """Also with a decimal comma: no score has thousands."""
     if isinstance(cell, float):
@@ -103,6 +114,8 @@ def _find_header(wanted: set[str], readings: Sequence[Header], data: Data, name:
     if not filled:
         raise BadInput(f"{name} is empty in its first {HEADER_WITHIN_LINES} lines.")
     widths = Counter(each.form for each in filled if each.columns[1:])
+    if 2 * max(widths.values(), default=0) < len({each.line for each in filled}) - 1:
+        widths.clear()  # a few commas or a stray tab, in one column of text
     usual = max(widths, key=lambda form: (widths[form], form[1]), default=None)
 
     def merit(each: Header) -> tuple[int, bool, int]:

@@ -19,6 +19,7 @@ from modelrace.datasets.texts.files import (
     first_rows,
     has_header,
     note_once,
+    require_no_spelt_list,
     score_in,
     text_in,
 )
@@ -29,8 +30,10 @@ _QUERIES = ("query", "question", "anchor", "query_text", "queries")
 _QUERY_IDS = ("query_id", "qid", "questionid", "question_id", "queryid")
 _PASSAGES = (
     *("passage", "passages", "passage_text", "document", "documents", "doc", "docs"),
-    *("sentence", "candidate", "candidates", "answer", "text", "context"),
+    *("sentence", "candidate", "candidates", "context", "text", "answer"),
 )
+# Beside a label, a score is the first retriever's.
+_GRADES = ("label", "labels", "relevance", *pairs.SCORES)
 _POSITIVES = ("positive", "positives", "pos", "positive_passages")
 _NEGATIVES = ("negative", "negatives", "neg", "negative_passages")
 NAMES = (*_QUERIES, *_QUERY_IDS, *_PASSAGES, *_POSITIVES, *_NEGATIVES, *pairs.NAMES)
@@ -42,7 +45,8 @@ Judged = tuple[str, str, str, list[tuple[str, float | None]]]
 @dataclass(frozen=True)
 class Layout:
     rows: Callable[[], Iterator[Judged]]
-    only_positives: bool = False
+    columns: pairs.Columns | None = None
+    """Where each row is one pair."""
 
 
 def from_table(table: Table, data: Data, any_pairs: bool = False) -> Dataset | Corpus | None:
@@ -50,8 +54,21 @@ def from_table(table: Table, data: Data, any_pairs: bool = False) -> Dataset | C
     layout = _positives_and_negatives(table, data) or _graded(table, data, any_pairs)
     if layout is None:
         return None
-    if layout.only_positives:
-        return _as_corpus(table, layout)
+    grades: dict[str, float] = {}
+    for _, key, _, judged in layout.rows():
+        if any(grade is None or grades.setdefault(key, grade) != grade for _, grade in judged):
+            break
+    else:  # any order of a query's own passages would be perfect
+        if len(distinct := set(grades.values())) == 1 and min(distinct) > 0:
+            return _as_corpus(table, layout)
+        if len(distinct) > 1 and layout.columns and not any_pairs:
+            return pairs.as_dataset(table, layout.columns)
+        if distinct:
+            raise BadInput(
+                f"No query of {table.name} has passages with different labels, so there is "
+                "nothing to rank. Give each query relevant passages and others."
+            )
+    table.notes[:0] = pairs.describe(table, layout.columns) if layout.columns else []
     return Dataset(table.name, functools.partial(_samples, table, layout), notes=table.notes)
 
 
@@ -66,16 +83,17 @@ def _positives_and_negatives(table: Table, data: Data) -> Layout | None:
     def rows() -> Iterator[Judged]:
         for where, row in table.rows([query, *grades]):
             text = text_in(row.get(query), where, query)
-            found = ((_texts_in(row.get(c), where, c), grade) for c, grade in grades.items())
+            filled = [c for c in grades if c == positive or row.get(c) not in (None, "")]
+            found = ((_texts_in(row.get(c), where, c), grades[c]) for c in filled)
             yield where, text, text, [(each, grade) for texts, grade in found for each in texts]
 
-    return Layout(rows, only_positives=not negatives)
+    return Layout(rows)
 
 
 def _graded(table: Table, data: Data, any_pairs: bool) -> Layout | None:
     query, passage = column_of(table, _QUERIES), column_of(table, _PASSAGES)
     if query and passage and not data.input_columns:
-        columns = pairs.Columns(query, passage, column_of(table, pairs.SCORES, data.label_column))
+        columns = pairs.Columns(query, passage, column_of(table, _GRADES, data.label_column))
     elif (found := pairs.find_columns(table, data)) and (any_pairs or _repeats(table, found)):
         columns = found
     else:
@@ -83,7 +101,6 @@ def _graded(table: Table, data: Data, any_pairs: bool) -> Layout | None:
     if any(isinstance(row.get(columns.second), list | dict) for row in first_rows(table, 1)):
         return Layout(functools.partial(_listed_rows, table, columns))
     ids = list(filter(None, [column_of(table, _QUERY_IDS)]))
-    table.notes[:0] = pairs.describe(table, columns)
 
     def rows() -> Iterator[Judged]:
         for sample, row in pairs.rows_of(table, columns, *ids):
@@ -91,7 +108,7 @@ def _graded(table: Table, data: Data, any_pairs: bool) -> Layout | None:
             key = repr([query, *(row.get(column) for column in ids)])
             yield sample.where, key, query, [(passage, sample.label)]
 
-    return Layout(rows)
+    return Layout(rows, columns)
 
 
 def _repeats(table: Table, columns: pairs.Columns) -> bool:
@@ -124,6 +141,7 @@ def _listed_rows(table: Table, columns: pairs.Columns) -> Iterator[Judged]:
 
 
 def _texts_in(cell: Any, where: str, column: str) -> list[str]:
+    require_no_spelt_list(cell, where, column)
     cells: list[Cells | str] = cell if isinstance(cell, list) else [cell]
     return [text_in(c.get("text") if isinstance(c, Mapping) else c, where, column) for c in cells]
 

@@ -37,7 +37,7 @@ def open_questions(data: Data) -> Dataset:
 
 def _for_embedding(path: Path, data: Data) -> Dataset:
     table = files.open_table(path, data, (*queries.NAMES, *plain.NAMES))
-    if _is_prose(path, table):
+    if _is_prose(path, table, data):
         return plain.from_lines(path)
     found = queries.from_table(table, data)
     if not found and (columns := pairs.find_columns(table, data)):
@@ -62,7 +62,7 @@ def _tagged(path: Path, data: Data) -> Dataset:
     if is_text and suffix not in (*readers.TABLES, ".txt", ".json"):
         raise OtherLayout(f"{path.name} is not CoNLL, with a word and its tag on each line.")
     table = files.open_table(path, data, (*tagged.NAMES, *plain.NAMES))
-    if _is_prose(path, table):
+    if _is_prose(path, table, data):
         return plain.from_lines(path)
     if not (found := tagged.from_table(table, data) or _texts_alone(table, data)):
         raise _unknown(table, "tokens and ner_tags, as lists; or text")
@@ -78,15 +78,14 @@ def _questions(path: Path, data: Data) -> Dataset:
     return found
 
 
-def _is_prose(path: Path, table: Table) -> bool:
+def _is_prose(path: Path, table: Table, data: Data) -> bool:
     """In a .txt file with no header, commas are punctuation unless they set off a score."""
-    if path.suffix.lower() != ".txt" or (files.has_header(table) and table.columns[1:]):
+    has_columns = table.columns[1:] and (files.has_header(table) or table.delimiter == "\t")
+    if path.suffix.lower() != ".txt" or has_columns or data.input_columns or data.label_column:
         return False
     try:
-        return not pairs.find_columns(table, Data(""))
+        return not pairs.find_columns(table, data)
     except BadInput:
-        if table.delimiter == "\t":
-            raise
         return True
 
 

@@ -13,7 +13,7 @@ from modelrace.datasets import naming
 from modelrace.datasets.samples import Dataset, Sample
 from modelrace.datasets.tables import Table
 from modelrace.datasets.text_files import read_text
-from modelrace.datasets.texts.files import column_of, text_in
+from modelrace.datasets.texts.files import column_of, require_no_spelt_list, text_in
 from modelrace.errors import BadInput
 from modelrace.spec.cases import Data
 
@@ -43,7 +43,8 @@ def from_json(path: Path) -> Dataset | None:
     def samples() -> Iterator[Sample]:
         for number, row in enumerate(_questions(articles, path.name), 1):
             where = f"{path.name}, question {number}"
-            answers = [] if row.get("is_impossible") else row.get("answers")
+            answers = next((row[name] for name in _ANSWERS if name in row), None)
+            answers = [] if row.get("is_impossible") else answers
             yield _sample(where, row.get("question"), row.get("context"), answers)
 
     return Dataset(path.name, samples)
@@ -90,11 +91,7 @@ def _sample(where: str, question: Any, context: Any, answers: Any) -> Sample:
     texts = text_in(question, where, "question"), text_in(context, where, "context")
     if answers is None:
         return Sample(where, texts)
-    if isinstance(answers, str) and "answer_start" in answers:
-        raise BadInput(
-            f"{where} has its answers as the text of a Python dict. Save it as Parquet or JSON "
-            "Lines, or keep only the answer's text."
-        )
+    require_no_spelt_list(answers, where, "answers")
     if isinstance(answers, Mapping):
         found, starts = _listed(answers.get("text")), _listed(answers.get("answer_start", []))
     else:

@@ -14,7 +14,7 @@ from modelrace.datasets import naming
 from modelrace.datasets.delimited import split
 from modelrace.datasets.samples import Dataset, Sample
 from modelrace.datasets.tables import Table
-from modelrace.datasets.text_files import Line, lines_of
+from modelrace.datasets.text_files import lines_of
 from modelrace.datasets.texts.files import column_of, first_rows
 from modelrace.errors import BadInput
 from modelrace.spec.cases import Data
@@ -24,7 +24,8 @@ WORDS = ("tokens", "words", "token", "word")
 _TAGS = ("ner_tags", "tags", "labels", "ner", "ner_tag", "tag", "label")
 NAMES = (*WORDS, *_TAGS)
 _TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
-_SEPARATORS = (r"\t+", r"[ \t]+", ";", ",")
+_SENTENCES = ("sentence_id", "sentence_#", "sentence", "sentence_idx", "sentence_no", "sent_id")
+_SEPARATORS = "\t ;,"
 _SHOWING_THE_FORM = 400
 
 
@@ -57,17 +58,19 @@ def from_table(table: Table, data: Data) -> Dataset | None:
 
 
 def from_columns(path: Path, data: Data) -> Dataset | None:
-    """None unless most lines are a word and its tag. By default that is in the last column."""
+    """None unless most lines are a word and its tag, with any other columns beside them."""
     first = [line for _, line in itertools.islice(lines_of(path), _SHOWING_THE_FORM)]
     lines = [line for line in first if not _ends_sentence(line)]
     for separator in _SEPARATORS:
-        rows = [_fields(line, separator) for line in lines]
+        rows = [_fields(line, separator) for line in lines if not line.startswith("# ")]
         ((width, usual),) = Counter(map(len, rows)).most_common(1) or [(0, 0)]
-        tagged = [row for row in rows if len(row) == width > 1 and _TAG.fullmatch(row[-1])]
+        even = [row for row in rows if len(row) == width]
+        counts = (sum(bool(_TAG.fullmatch(row[at])) for row in even) for at in range(1, width))
+        tags = [at for at, count in enumerate(counts, 1) if 2 * count > len(rows)]
         # Parts of speech have no prefix, so only their even columns show what they are.
         is_even = width > 1 and usual == len(rows) and len(rows) + 1 < len(first) < 1.5 * len(rows)
-        if 2 * len(tagged) > len(rows) or (is_even and separator in _SEPARATORS[:2]):
-            return _Columns(path, data, separator, width, rows, not is_even).dataset()
+        if tags or (is_even and separator not in ";,"):
+            return _Columns(path, data, separator, even, tags).dataset()
     return None
 
 
@@ -76,64 +79,69 @@ def _ends_sentence(line: str) -> bool:
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    if separator in ";,":
-        return [field.strip() for field in split([line], separator) or line.split(separator)]
-    return [field.strip(" ") for field in re.split(separator, line.strip(" \t"))]
+    if separator == " ":
+        return re.split(r"[ \t]+", line.strip(" \t"))
+    quoted = split([line], separator) if separator != "\t" else None
+    return [field.strip(" ") for field in quoted or line.rstrip("\t").split(separator)]
 
 
 class _Columns:
+    """`first` are its first rows, and `tags` the columns that hold tags such as B-PER."""
+
     def __init__(
-        self,
-        path: Path,
-        data: Data,
-        separator: str,
-        width: int,
-        first: list[list[str]],
-        prefixed: bool,
+        self, path: Path, data: Data, separator: str, first: list[list[str]], tags: list[int]
     ) -> None:
-        self._path, self._separator, self._width = path, separator, width
-        even = [row for row in first if len(row) == width]
-        self._prefixed = prefixed and 2 * sum(bool(_TAG.fullmatch(r[-1])) for r in even) > len(even)
-        is_numbered = width > 2 and 10 * sum(row[0].isdecimal() for row in even) > 9 * len(even)
-        self._word = self._column(next(iter(data.input_columns), None), int(is_numbered))
-        self._tag = self._column(data.label_column, width - 1)
-        self._prefixed &= self._tag == width - 1
+        self._path, self._separator, self._width = path, separator, len(first[0])
+        names = [naming.plain(name) for name in first[0]]
+        is_header = not any(map(_TAG.fullmatch, (first[0][at] for at in tags)))
+        self._header = first[0] if is_header and set(names) & set(_TAGS) else None
+        self._names = names if self._header else []
+        # Only the first of GermEval's two columns of tags is the usual one.
+        is_numbered = self._width > 2 and 10 * sum(r[0].isdecimal() for r in first) > 8 * len(first)
+        usual_tag = tags[0 if is_numbered else -1] if tags else self._width - 1
+        self._word = self._column(next(iter(data.input_columns), None), WORDS, int(is_numbered))
+        self._tag = self._column(data.label_column, _TAGS, usual_tag)
+        self._sentence = self._column(None, _SENTENCES, -1)
+        self._prefixed = self._tag in tags
 
     def dataset(self) -> Dataset:
         note = f"words from column {self._word + 1} and tags from column {self._tag + 1}"
         return Dataset(self._path.name, self._samples, notes=[note] * (self._width > 2))
 
-    def _column(self, given: str | None, default: int) -> int:
-        if given and not (given.isdecimal() and 1 <= int(given) <= self._width):
+    def _column(self, given: str | None, usual: tuple[str, ...], default: int) -> int:
+        if given and given.isdecimal() and 1 <= int(given) <= self._width:
+            return int(given) - 1
+        if given and naming.plain(given) not in self._names:
             raise BadInput(f"{self._path.name} has columns 1 to {self._width}, and no {given}.")
-        return int(given) - 1 if given else default
+        wanted = [naming.plain(given)] if given else usual
+        return next((self._names.index(name) for name in wanted if name in self._names), default)
 
     def _samples(self) -> Iterator[Sample]:
-        begun = False
-        for ends, lines in itertools.groupby(lines_of(self._path), lambda l: _ends_sentence(l[1])):  # noqa: E741
-            if not ends and (rows := list(self._rows(lines, begun))):
-                begun, (numbers, words, tags) = True, zip(*rows, strict=True)
+        """A sentence ends at a blank line, or where a column of sentence ids has a new one."""
+        rows: list[tuple[int, str, str]] = []
+        sentence = ""
+        for number, line in itertools.chain(lines_of(self._path), [(0, "")]):
+            ends = _ends_sentence(line)
+            fields = None if ends else self._checked(number, line, inside=bool(rows))
+            own = fields[self._sentence] or sentence if fields and self._sentence >= 0 else sentence
+            if rows and (ends or own != sentence):
+                (numbers, words, tags), rows = zip(*rows, strict=True), []
                 yield Sample(f"{self._path.name}, line {numbers[0]}", words, list(tags))
+            if fields:
+                rows.append((number, fields[self._word], fields[self._tag]))
+                sentence = own
 
-    def _rows(self, lines: Iterator[Line], begun: bool) -> Iterator[tuple[int, str, str]]:
-        """Comments may open a sentence, and a title or a header the file."""
-        inside = False
-        for number, line in lines:
-            fields, where = _fields(line, self._separator), f"{self._path.name}, line {number}"
-            is_even = len(fields) == self._width
-            is_tagged = is_even and bool(fields[self._tag]) and fields[self._word] != ""
-            is_tagged = is_tagged and (
-                not self._prefixed or bool(_TAG.fullmatch(fields[self._tag]))
-            )
-            is_header = not (begun or inside) and naming.plain(fields[-1]) in _TAGS
-            if is_tagged and not is_header:
-                inside = True
-                yield number, fields[self._word], fields[self._tag]
-            elif not inside and (line.startswith("#") or is_header or (number == 1 and not begun)):
-                continue
-            elif is_even:
-                raise BadInput(f"{where} needs a word and a tag such as O or B-PER: {line:.60}")
-            else:
-                raise BadInput(
-                    f"{where} has {len(fields)} columns where the others have {self._width}."
-                )
+    def _checked(self, number: int, line: str, inside: bool) -> list[str] | None:
+        """None for a header, a title, or a comment that opens a sentence."""
+        fields, where = _fields(line, self._separator), f"{self._path.name}, line {number}"
+        if fields == self._header:
+            return None
+        is_even = len(fields) == self._width
+        is_filled = is_even and fields[self._word] and fields[self._tag]
+        if is_filled and (not self._prefixed or _TAG.fullmatch(fields[self._tag])):
+            return fields
+        if not inside and (line.startswith("#") or number == 1):
+            return None
+        if is_even:
+            raise BadInput(f"{where} needs a word and a tag such as O or B-PER: {line:.60}")
+        raise BadInput(f"{where} has {len(fields)} columns where the others have {self._width}.")

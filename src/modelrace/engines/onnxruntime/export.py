@@ -22,9 +22,9 @@ def write_onnx(
     """Gives how it was made, and where a branch was frozen, if one was."""
     remedy, on_cpu = setting.remedy, setting.device_type == "cpu"
     inputs, outputs = model.port_names(example)
-    options: dict[str, Any] = {"input_names": inputs, "output_names": outputs}
     if remedy == remedies.TRACING:
-        return "trace", _write_traced(model, example, options, file)
+        return "trace", _write_traced(model, example, (inputs, outputs), file)
+    options: dict[str, Any] = {}
     # Given a module, the exporter would go on to ways that freeze a branch without a word.
     exported = export_program(model, example)
     if remedies.ATTENTION in remedy:
@@ -35,6 +35,7 @@ def write_onnx(
     optimize = remedies.NO_OPTIMIZER not in remedy
     program = torch.onnx.export(exported, optimize=optimize, verbose=False, **options)
     assert program is not None
+    _name_ports(program.model.graph, inputs, outputs)
     if setting.precision == "fp16":
         from onnxruntime.transformers.float16 import convert_float_to_float16
 
@@ -45,13 +46,28 @@ def write_onnx(
     return "torch.export", None
 
 
+def _name_ports(graph: Any, inputs: list[str], outputs: list[str]) -> None:
+    """The exporter names inner values after their operators, as mean is, and allows a clash."""
+    ports = [*zip(graph.inputs, inputs, strict=True), *zip(graph.outputs, outputs, strict=False)]
+    values = [*graph.inputs, *(value for node in graph.all_nodes() for value in node.outputs)]
+    for value in (*values, *graph.initializers.values()):
+        if value.name in (*inputs, *outputs):
+            value.name += "/inner"
+    for value, name in ports:
+        value.name = name
+
+
 def _write_traced(
-    model: Adapter, example: tuple[torch.Tensor, ...], options: dict[str, Any], file: Path
+    model: Adapter,
+    example: tuple[torch.Tensor, ...],
+    names: tuple[list[str], list[str]],
+    file: Path,
 ) -> str | None:
     axes: dict[str, Any] = {}
     for axis in model.axes:
         for index, dimension in axis.places:
-            axes.setdefault(options["input_names"][index], {})[dimension] = axis.name
+            axes.setdefault(names[0][index], {})[dimension] = axis.name
     frozen_at = trace(model, example)[1]
-    torch.onnx.export(model, example, file, dynamic_axes=axes, dynamo=False, **options)
+    ports: dict[str, Any] = {"input_names": names[0], "output_names": names[1]}
+    torch.onnx.export(model, example, file, dynamic_axes=axes, dynamo=False, **ports)
     return frozen_at

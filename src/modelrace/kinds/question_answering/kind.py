@@ -42,19 +42,21 @@ class QuestionAnswering(TextEncoder):
         survey: "Survey | None",
         folder: Path,
     ) -> dict[str, Any]:
+        from modelrace.datasets.texts.readers import open_questions
         from modelrace.kinds.text_encoders.planning import plan_tokens
 
         settings = plan_tokens(case, built, folder, _WINDOW)
         if (window := settings["length"][1]) < _SHORTEST_WINDOW:
             raise BadInput(f"A question and its context need {_SHORTEST_WINDOW} tokens or more.")
         overlap = min(_OVERLAP, window // 3)
-        labels = (sample.label for sample in survey.dataset.samples()) if survey else ()
+        # The whole file decides, whatever --max-samples is.
+        dataset = open_questions(case.data) if case.data else None
         return settings | {
             "pair": ["question", "context"],
             "overlap": overlap,
             "longest_question": window - overlap - window // 8 - _MOST_SPECIAL_TOKENS,
             "longest_answer": _LONGEST_ANSWER,
-            "may_abstain": any(label and not label["answers"] for label in labels),
+            "may_abstain": built.learnt.get("may_abstain") or _has_unanswerable(dataset),
         }
 
     def row_preprocessor(self, settings: Mapping[str, Any], folder: Path) -> "RowPreprocessor":
@@ -75,7 +77,12 @@ class QuestionAnswering(TextEncoder):
     def objective(self, case: Case, survey: "Survey") -> "Objective":
         from modelrace.kinds.question_answering.training import AnswerSpans
 
-        return AnswerSpans()
+        return AnswerSpans(_has_unanswerable(survey.dataset))
+
+
+def _has_unanswerable(dataset: "Dataset | None") -> bool:
+    samples = dataset.samples() if dataset else ()
+    return any(sample.label and not sample.label["answers"] for sample in samples)
 
 
 KIND = QuestionAnswering

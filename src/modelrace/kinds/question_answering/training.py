@@ -16,6 +16,12 @@ from modelrace.spec.calls import Arguments
 class AnswerSpans(Objective):
     """A window that doesn't hold the whole answer points at its own first token."""
 
+    def __init__(self, may_abstain: bool) -> None:
+        self._may_abstain = may_abstain
+
+    def learnt(self) -> dict[str, Any]:
+        return {"may_abstain": self._may_abstain}
+
     def examples(self, preprocessor: Any, sample: Sample) -> Iterator[Sample]:
         start, end = _place_of_answer(sample)
         for row in (part.value.row for part in preprocessor.rows_of(sample)):

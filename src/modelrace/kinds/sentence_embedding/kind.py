@@ -142,6 +142,8 @@ class SentenceEmbedding(TextEncoder):
         has_queries = isinstance(first.label, list | dict)
         if survey.labelled and not has_queries and plan.metric in self.metrics:
             _require_scored_pairs(survey)
+        if not first.counts and plan.metric not in self.metrics:
+            raise BadInput("A metric of your own can't search a corpus. Give ndcg or mrr.")
         metric = "ndcg" if has_queries and not resolved.case.metric else plan.metric
         return dataclasses.replace(plan, metric=metric, features=True)
 

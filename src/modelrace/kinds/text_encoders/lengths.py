@@ -54,7 +54,8 @@ class Lengths:
         first = self._start_at(0.5)
         starts = (first - number * self._batch for number in range(REAL_BATCHES))
         real = [[part.row for part in self._parts_from(start)] for start in starts if self._drawn]
-        length = self._case.sequence_length or min(_TOKENS_WITHOUT_DATA, self._tokens.longest)
+        length = min(self._case.sequence_length or _TOKENS_WITHOUT_DATA, self._tokens.longest)
+        length = max(length, self._tokens.shortest)
         length = max((len(row.ids) for rows in real for row in rows), default=length)
 
         def random_texts(generator: np.random.Generator, batch: int, full: bool) -> Arguments:
@@ -68,7 +69,7 @@ class Lengths:
         found = found if real else dataclasses.replace(found, real=())
         if None in self._template.sequence_ids:  # with special tokens, no row is all padding
             mask = found.call.names.index("attention_mask")
-            found = dataclasses.replace(found, can_occur=lambda each: all(each[mask].any(1)))
+            found = dataclasses.replace(found, can_occur=lambda each: all(map(any, each[mask])))
         return TextExamples(**vars(found), lengths=self)
 
     def timed(self) -> list[list[Part]]:

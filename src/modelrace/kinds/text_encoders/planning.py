@@ -32,8 +32,6 @@ def plan_tokens(case: Case, built: Built, folder: Path, usual: int | None = None
         raise BadInput(f"{case.name} reads {most} tokens at most, not {longest}.")
     if longest < _LEAST_LIMIT:
         raise BadInput(f"{longest} tokens leave no room for text. Give {_LEAST_LIMIT} or more.")
-    if high and case.sequence_length and not low <= case.sequence_length <= high:
-        raise BadInput(f"--sequence-length is outside --dynamic sequence={low}..{high}.")
     names = [parameter.name for parameter in parameters_of(built.model)]
     has_types = "token_type_ids" in names and "token_type_ids" in tokenizer.model_input_names
     return {

@@ -148,6 +148,9 @@ class TextModel(Model):
 
     def listed(self, items: Any) -> list[Any]:
         """One text or one pair needs no list around it."""
+        if hasattr(items, "columns"):  # a DataFrame would give the names of its columns
+            is_named = set(self.prepare.steps.get("pair", [None])) <= set(items.columns)
+            items = items.to_dict("records") if is_named else items.to_numpy().tolist()
         given: list[Any] = [items] if isinstance(items, str | dict) else list(items)
         if not self.prepare.takes_pairs:
             if wrong := [item for item in given if not isinstance(item, str)]:

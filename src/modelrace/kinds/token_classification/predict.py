@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,17 @@ def stands_alone(character: str) -> bool:
     return unicodedata.category(character)[0] == "P" or "CJK" in unicodedata.name(character, "")
 
 
+def word_starts(text: str, spans: Sequence[tuple[int, int]], words: Sequence[int]) -> list[int]:
+    """The numbers of the tokens that begin a word."""
+    firsts = []
+    for index, (start, _) in enumerate(spans):
+        edge = text[start - 1 : start + 1] if index and start >= spans[index - 1][1] else ""
+        is_apart = any(map(stands_alone, edge)) and not edge[:1].isspace()
+        if not index or words[index] != words[index - 1] or is_apart:
+            firsts.append(index)
+    return firsts
+
+
 class TaggerTokens(Tokens):
     slides = True
 
@@ -63,15 +75,8 @@ class TaggerTokens(Tokens):
     def result(self, item: Any, rows: Sequence[Row], outputs: Sequence[Arrays]) -> Any:
         """A word has the tag of its first token."""
         spans, words, logits = self.whole(rows, outputs)
-        firsts: list[int] = []
-        bounds: list[list[int]] = []
-        for index, (start, end) in enumerate(spans):
-            edge = item[start - 1 : start + 1] if index and start >= spans[index - 1][1] else ""
-            is_apart = any(map(stands_alone, edge)) and not edge[:1].isspace()
-            if not index or words[index] != words[index - 1] or is_apart:
-                firsts.append(index)
-                bounds.append([start, end])
-            bounds[-1][1] = end
+        firsts = word_starts(item, spans, words)
+        bounds = [(spans[a][0], spans[b - 1][1]) for a, b in pairwise([*firsts, len(spans)])]
         shares = softmax(logits[firsts])
         tags, entities = [self.steps["tags"][best] for best in shares.argmax(1)], []
         for label, first, last in entity_spans(tags):

@@ -1,5 +1,6 @@
 """Training a tagger on the first token of each word."""
 
+import bisect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from modelrace.datasets.samples import Sample
 from modelrace.datasets.survey import Survey
 from modelrace.errors import BadInput
 from modelrace.kinds.objective import Objective
-from modelrace.kinds.token_classification.predict import entity_spans, split_tag
+from modelrace.kinds.token_classification.predict import entity_spans, split_tag, word_starts
 from modelrace.kinds.token_classification.scoring import data_tags, first_tokens
 from modelrace.spec.arrays import Array
 from modelrace.spec.calls import Arguments
@@ -43,10 +44,25 @@ class WordTags(Objective):
         return len(tags), tags
 
     def examples(self, preprocessor: Any, sample: Sample) -> Iterator[Sample]:
-        rows = [part.value.row for part in preprocessor.rows_of(sample)]
+        parts = [each.value for each in preprocessor.rows_of(sample)]
+        rows, tags = [part.row for part in parts], preprocessor.settings["tags"]
         spans = {row.first + i: span for row in rows for i, span in enumerate(row.spans)}
-        firsts = first_tokens(sample.value, list(spans.values()))
-        numbers = dict(zip(firsts, _numbers(sample, preprocessor.settings["tags"]), strict=True))
+        words = {row.first + i: word for row in rows for i, word in enumerate(row.words)}
+        own_tags = [
+            tags[int(t)] if t.isdecimal() and int(t) < len(tags) else t for t in sample.label
+        ]
+        firsts = zip(first_tokens(sample.value, [*spans.values()]), own_tags, strict=True)
+        tagged = {first: tag for first, tag in firsts if first is not None}
+        # In raw text Coca-Cola is three words, so each of them must learn its tag.
+        pieces = sorted(
+            {*tagged, *word_starts(parts[0].item, [*spans.values()], [*words.values()])}
+        )
+        bounds, entities = [*tagged, len(spans)], entity_spans([*tagged.values()])
+        found = [
+            (kind, pieces.index(bounds[first]), bisect.bisect_left(pieces, bounds[last + 1]) - 1)
+            for kind, first, last in entities
+        ]
+        numbers = dict(zip(pieces, _numbers(found, len(pieces), tags, sample.where), strict=True))
         for row in rows:
             own = (numbers.get(row.first + index, _IGNORED) for index in range(len(row.spans)))
             if max(labels := [_IGNORED] * row.start + [*own], default=_IGNORED) != _IGNORED:
@@ -65,16 +81,16 @@ class WordTags(Objective):
         return torch.nn.functional.cross_entropy(logits, labels), logits.argmax(1) == labels
 
 
-def _numbers(sample: Sample, tags: Sequence[str]) -> list[int]:
-    if all(tag.isdecimal() and int(tag) < len(tags) for tag in sample.label):
-        return [*map(int, sample.label)]
+def _numbers(
+    entities: list[tuple[str, int, int]], count: int, tags: Sequence[str], where: str
+) -> list[int]:
     known = {(place, kind.upper()): n for n, (place, kind) in enumerate(map(split_tag, tags))}
-    wanted = [("O", "")] * len(sample.label)
-    for kind, first, last in entity_spans(sample.label):
+    wanted = [("O", "")] * count
+    for kind, first, last in entities:
         for index in range(first, last + 1):
             places = "S" * (first == last) + "B" * (index == first) + "E" * (index == last) + "I"
             place = next((each for each in places if (each, kind.upper()) in known), "B")
             wanted[index] = place, kind.upper()
     if lacking := next((tag for tag in wanted if tag not in known), None):
-        raise BadInput(f"{sample.where} has {lacking[1] or 'O'}, which the model's tags lack.")
+        raise BadInput(f"{where} has {lacking[1] or 'O'}, which the model's tags lack.")
     return [known[tag] for tag in wanted]

@@ -1,8 +1,8 @@
 """A model as its source gives it, with what the source knows about its inputs and classes."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Built:
     """The digest of its training data, if modelrace trained it."""
     columns: Sequence[str] = ()
     """If that was a table, its input columns in order."""
+    learnt: Mapping[str, Any] = field(default_factory=dict)
+    """What its kind noted of that data."""
     example: Arguments | None = None
     """The inputs that a saved program was exported with."""
     find_file: Callable[[str], Path | None] = lambda _: None
