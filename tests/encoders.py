@@ -17,9 +17,9 @@ def write_encoder(folder, architecture="BertModel", **settings):
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     sizes |= {"intermediate_size": 32, "max_position_embeddings": LIMIT, "initializer_range": 0.2}
-    config = transformers.BertConfig(vocab_size=len(vocabulary), **sizes, **settings)
+    kind = getattr(transformers, architecture)
     torch.manual_seed(0)
-    getattr(transformers, architecture)(config).save_pretrained(folder)
+    kind(kind.config_class(vocab_size=len(vocabulary), **sizes, **settings)).save_pretrained(folder)
     tokenizer = transformers.BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)})
     tokenizer.save_pretrained(folder)
     return folder

@@ -184,3 +184,9 @@ def test_questions_are_answered_from_any_window_or_not_at_all(race, cli, store, 
     (weights,) = store.glob("artifacts/trained/*/weights.safetensors")
     alone = encoders.prepared(target, tmp_path, weights=weights, dynamic="sequence=4..24")
     assert alone.preprocessor.settings["may_abstain"]
+
+
+def test_executorch_keeps_the_batch_open_where_no_operator_ties_the_inputs_together(race, tmp_path):
+    target = write_encoder(tmp_path / "reader", "DistilBertForQuestionAnswering", hidden_dim=32)
+    row = race(f"hf:{target}", engines="executorch")["executorch"]
+    assert (row["status"], row["dynamic"]) == ("ok", "batch=1..8,sequence=2..32")

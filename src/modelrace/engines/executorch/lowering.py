@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.devtools.backend_debug import get_delegation_info
-from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
+from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge_transform_and_lower
 from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -52,7 +52,11 @@ def _plain_convolutions() -> Iterator[None]:
 def lower(program: Any, folder: Path, config: Any = None) -> Exported:
 
     weight_dtype = main_dtype(_weights_in_use(program))
-    edge = to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()])
+    # Its check of types runs the operators, which can fix an open size at the example's.
+    checks = EdgeCompileConfig(_check_ir_validity=False) if program.range_constraints else None
+    edge = to_edge_transform_and_lower(
+        program, partitioner=[XnnpackPartitioner()], compile_config=checks
+    )
     counts = get_delegation_info(edge.exported_program().graph_module).delegation_by_operator
     counts.pop("getitem", None)  # unpacks a tuple, and computes nothing
     delegated = sum(count.delegated for count in counts.values())
