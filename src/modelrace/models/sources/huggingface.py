@@ -185,12 +185,16 @@ def _find_file(cases: list[Case], name: str) -> Path | None:
 @functools.cache
 def _files_on_hub(repository: str, revision: str | None) -> list[str]:
     """A failed download doesn't show that a file is absent. Offline, the cache's files count."""
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import hf_hub_download, is_offline_mode, list_repo_files
 
-    try:
-        return list(list_repo_files(repository, revision=revision))
-    except Exception as error:
-        print(f"Can't list {repository}, so its cached files are used: {one_line(error)}")
+    if not is_offline_mode():
+        try:
+            return list(list_repo_files(repository, revision=revision))
+        except Exception as error:
+            raise ChildFailed(
+                f"can't list the files of {repository} ({one_line(error)}). To go by those in the "
+                "cache, set HF_HUB_OFFLINE=1"
+            ) from error
     with contextlib.suppress(OSError):  # an adapter has no such file
         cached = hf_hub_download(repository, _CONFIG_FILE, revision=revision, local_files_only=True)
         folder = Path(cached).parent
