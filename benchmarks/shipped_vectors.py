@@ -39,7 +39,8 @@ def main() -> int:
     texts += ["", " ", "  padded  ", "Ünïcödé 東京 🙂", " ".join(texts[:20]), " ".join(texts[:200])]
     least = 1.0
     for model in arguments.models:
-        expected = SentenceTransformer(model, device="cpu").encode(texts, normalize_embeddings=True)
+        expected = SentenceTransformer(model, device="cpu").encode(texts).astype(np.float64)
+        expected /= np.linalg.norm(expected, axis=1, keepdims=True)
         with tempfile.TemporaryDirectory() as work:
             ours, store = [sys.executable, "-m", "modelrace"], ["--store", f"{work}/store"]
             options = ["--task", "sentence-embedding", "--engines", arguments.engines, "--runs", 4]

@@ -17,8 +17,10 @@ class Embedder(nn.Module):
 
     def __init__(self, encoder: Any, head: Mapping[str, Any]) -> None:
         super().__init__()
-        if "add_pooling_layer" in inspect.signature(type(encoder).__init__).parameters:
-            encoder.pooler = None  # a head for pretraining, whose output nothing here reads
+        is_optional = "add_pooling_layer" in inspect.signature(type(encoder).__init__).parameters
+        if is_optional and hasattr(encoder, "pooler"):  # a head for pretraining, never read here
+            del encoder.pooler  # IPEX fails on a submodule that is None
+            encoder.pooler = None
         self.transformer, self.config, self.head = encoder, encoder.config, dict(head)
         self.layers = nn.Sequential(*(_LAYERS[layer["kind"]](layer) for layer in head["layers"]))
         self.eval()
