@@ -1,6 +1,9 @@
 """modelrace report"""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from modelrace.cli import flags, output
 from modelrace.errors import BadInput
@@ -10,7 +13,7 @@ def report(
     run: str | None = None,
     /,
     *,
-    to: str | None = None,
+    to: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     format: str | None = None,
     graph: bool = False,
     profile: bool = False,
