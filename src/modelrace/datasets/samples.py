@@ -1,7 +1,8 @@
 """What every reader gives."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from PIL import Image, UnidentifiedImageError
 
 from modelrace.datasets.pixels import decode_image
 from modelrace.errors import BadInput, one_line
+from modelrace.runner.protocol import report
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,20 @@ def first_samples(dataset: Dataset, count: int | None) -> Dataset:
                 return
 
     return replace(dataset, samples=samples) if count else dataset
+
+
+def draw(
+    samples: Iterable[Sample], count: int, generator: random.Random, doing: str
+) -> list[Sample]:
+    """From all of them, since data is often sorted by class. `doing` is shown as progress."""
+    kept: list[Sample] = []
+    for index, sample in enumerate(samples):
+        report(doing, index, None)
+        if index < count:
+            kept.append(sample)
+        elif (place := generator.randrange(index + 1)) < count:
+            kept[place] = sample
+    return kept
 
 
 def modality_of(value: object) -> str:

@@ -78,6 +78,13 @@ def take_survey(dataset: Dataset) -> Survey:
     return survey
 
 
+def no_labels(dataset: Dataset, use: str = "for --metric to score against") -> BadInput:
+    return BadInput(
+        f"{dataset.name} has no labels {use}. If a column holds them, name it with "
+        "--set label_column=NAME."
+    )
+
+
 def without_label(where: str, dataset: Dataset) -> BadInput:
     column = f" in column {dataset.label_column}" if dataset.label_column else ""
     return BadInput(f"{where} has no label{column}, though other samples have.")

@@ -15,7 +15,7 @@ import torch
 
 from modelrace.datasets.calibration import SAMPLES_FILE
 from modelrace.datasets.labels import key_of_label
-from modelrace.datasets.samples import Dataset, Sample
+from modelrace.datasets.samples import Dataset, Sample, draw
 from modelrace.datasets.survey import update_digest
 from modelrace.digests import key_of
 from modelrace.errors import BadInput
@@ -146,15 +146,9 @@ def _as_arrays(labels: list[Any]) -> Arrays | None:
 
 
 def _drawn(dataset: Dataset, count: int) -> list[Sample]:
-    """A seeded draw from all of it, since data is often sorted by class."""
+    """Seeded, and in random order."""
     generator = random.Random(0)
-    kept: list[Sample] = []
-    for index, sample in enumerate(dataset.samples()):
-        report(f"calibrate: reading {dataset.name}", index, None)
-        if index < count:
-            kept.append(sample)
-        elif (place := generator.randrange(index + 1)) < count:
-            kept[place] = sample
+    kept = draw(dataset.samples(), count, generator, f"calibrate: reading {dataset.name}")
     generator.shuffle(kept)
     return kept
 

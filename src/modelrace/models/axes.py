@@ -17,7 +17,7 @@ from modelrace.spec.cases import Case, Range
 from modelrace.spec.snapshot import EXAMPLE, RESIZED, TIMED, Axis, Behaviour
 from modelrace.usercode.importing import blame
 
-_LARGEST_BATCH = 8
+LARGEST_BATCH = 8
 _SHORTEST = (2, 4, 8, 16, 32)
 
 
@@ -33,6 +33,17 @@ def open_axes(
     resized = [sizer.probe(sizes) for sizes in corners]
     # An exporter takes a size of 1 for a constant.
     example = sizer.probe({a: max(2, sizer.size_of(a)) for a in axes}, EXAMPLE)
+    return with_axes(probes, behaviour, axes, example, resized)
+
+
+def with_axes(
+    probes: list[Probe],
+    behaviour: Behaviour,
+    axes: Sequence[Axis],
+    example: Probe,
+    resized: Sequence[Probe],
+) -> tuple[list[Probe], Behaviour]:
+    """With another example to export from, and the probes of other sizes after the rest."""
     probes = [example, *probes[1:], *resized]
     return probes, dataclasses.replace(
         behaviour,
@@ -89,7 +100,7 @@ class _Sizer:
         places = tuple((i, 0) for i, shape in enumerate(self._shapes) if shape[:1] == (size,))
         if not places:
             raise BadInput(f"The inputs of {self._case.name} have no batch axis.")
-        return Axis("batch", 1, max(_LARGEST_BATCH, size), places)
+        return Axis("batch", 1, max(LARGEST_BATCH, size), places)
 
     def _sequence(self) -> Axis:
         """The second or third axis: whichever the model takes in another length."""

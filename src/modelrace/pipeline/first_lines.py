@@ -6,7 +6,7 @@ from pathlib import Path
 
 from modelrace.datasets.labels import read_classes
 from modelrace.datasets.samples import Dataset, Picture
-from modelrace.datasets.survey import without_label
+from modelrace.datasets.survey import no_labels, without_label
 from modelrace.datasets.tables import FIRST_ROWS
 from modelrace.errors import BadInput
 from modelrace.kinds import registry as kinds
@@ -72,11 +72,7 @@ def _check_samples(case: Case, dataset: Dataset, needs_labels: bool) -> None:
     if unlabelled and len(unlabelled) < len(first):
         raise without_label(unlabelled[0].where, dataset)
     if unlabelled and needs_labels:
-        use = "for --metric to score against" if case.metric else "to train on"
-        raise BadInput(
-            f"{dataset.name} has no labels {use}. If a column holds them, name it with "
-            "--set label_column=NAME."
-        )
+        raise no_labels(dataset) if case.metric else no_labels(dataset, "to train on")
 
 
 def _check_inputs(path: Path) -> None:

@@ -13,6 +13,7 @@ from modelrace.kinds.sentence_embedding.session import EmbedderSession
 from modelrace.kinds.text_encoders.base import (
     TextEncoder,
     data_of,
+    has_architecture,
     is_plain_encoder,
     usual_readers_refuse,
 )
@@ -71,7 +72,7 @@ class SentenceEmbedding(TextEncoder):
         return None
 
     def auto_class(self, config: Any) -> str:
-        is_half = (config.architectures or [""])[0].endswith("EncoderModel")  # as sentence-t5 is
+        is_half = has_architecture(config, ("EncoderModel",))  # as sentence-t5 is
         return "AutoModelForTextEncoding" if is_half else self.hub_class
 
     def complete(self, case: Case, built: "Built") -> "Built":

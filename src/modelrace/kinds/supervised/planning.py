@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from modelrace.datasets.labels import class_numbers, whole_numbers
-from modelrace.datasets.survey import Survey
+from modelrace.datasets.survey import Survey, no_labels
 from modelrace.errors import BadInput
 from modelrace.kinds.plans import ScoringPlan
 from modelrace.kinds.resolve import Resolved
@@ -28,10 +28,7 @@ def plan_scoring(resolved: Resolved, survey: Survey, behaviour: Behaviour) -> Sc
     classifies = (len(shape) == 1 and shape[0] > 1) if has_scores else math.prod(shape) == 1
     if not survey.labelled:
         if case.metric:
-            raise BadInput(
-                f"{survey.dataset.name} has no labels for --metric to score against. If a column "
-                "holds them, name it with --set label_column=NAME."
-            )
+            raise no_labels(survey.dataset)
         decides = classifies and (is_batched or batch == 1)
         if has_scores and not (case.classes or model_names) and _holds_features(output.name, shape):
             return ScoringPlan(preprocessing, None, False, index, features=True)

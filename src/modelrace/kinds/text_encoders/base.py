@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from modelrace.errors import BadInput, OtherLayout
 from modelrace.kinds.base import Kind
 from modelrace.kinds.plans import ScoringPlan, ShippingPlan
+from modelrace.kinds.registry import architecture_of
 from modelrace.kinds.text_encoders.session import TextSession
 from modelrace.runner.timing import time_calls
 from modelrace.spec.cases import Case, Data
@@ -32,17 +33,16 @@ if TYPE_CHECKING:
 
 _TIMED_TEXTS = "timed-texts.json"
 _PLAIN = ("Model", "ForMaskedLM", "ForPreTraining")
-_FIRST_SAMPLES = 50
 
 
 def is_plain_encoder(config: Any) -> bool:
     """A model of text, with no head for any task."""
-    return hasattr(config, "vocab_size") and has_architecture(config, _PLAIN, but="LMHeadModel")
+    is_bare = has_architecture(config, _PLAIN) and not has_architecture(config, ("LMHeadModel",))
+    return hasattr(config, "vocab_size") and is_bare
 
 
-def has_architecture(config: Any, endings: tuple[str, ...], but: str = " ") -> bool:
-    architecture: str = (config.architectures or ["Model"])[0]
-    return architecture.endswith(endings) and not architecture.endswith(but)
+def has_architecture(config: Any, endings: tuple[str, ...]) -> bool:
+    return architecture_of(config).endswith(endings)
 
 
 def data_of(case: Case) -> Data | None:
@@ -52,9 +52,10 @@ def data_of(case: Case) -> Data | None:
 def usual_readers_refuse(data: Data, code: "UserCode") -> bool:
     """A command with such data can never have worked as another task."""
     from modelrace.datasets.readers import open_dataset
+    from modelrace.datasets.tables import FIRST_ROWS
 
     try:
-        list(itertools.islice(open_dataset(data, code).samples(), _FIRST_SAMPLES))
+        list(itertools.islice(open_dataset(data, code).samples(), FIRST_ROWS))
     except BadInput:
         return True
     return False
@@ -174,11 +175,10 @@ class TextEncoder(Kind):
         self, resolved: "Resolved", survey: "Survey", behaviour: Behaviour
     ) -> ScoringPlan:
         """Without labels there is a metric all the same, which says when two answers agree."""
+        from modelrace.datasets.survey import no_labels
+
         if resolved.case.metric and not survey.labelled:
-            raise BadInput(
-                f"{survey.dataset.name} has no labels for --metric to score against. If a column "
-                "holds them, name it with --set label_column=NAME."
-            )
+            raise no_labels(survey.dataset)
         metric = resolved.case.metric or next(iter(self.metrics))
         return ScoringPlan(resolved.preprocessor.settings, metric, survey.labelled, 0)
 

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from modelrace.datasets.samples import draw
 from modelrace.datasets.survey import Survey
 from modelrace.errors import BadInput
 from modelrace.kinds.text_encoders.predict import Row
 from modelrace.kinds.text_encoders.preprocess import SAMPLE, Part, RowPreprocessor
 from modelrace.models.adapter import as_tensors, output_arrays
+from modelrace.models.axes import LARGEST_BATCH, with_axes
 from modelrace.models.examples import REAL_BATCHES, Examples, from_batches
 from modelrace.models.probes import Probe
 from modelrace.models.sources.built import Built
@@ -25,7 +27,6 @@ from modelrace.usercode.importing import blame
 
 _DRAWN_ROWS = 4096
 _TOKENS_WITHOUT_DATA = 128
-_LARGEST_BATCH = 8
 _TIMED_BATCHES = (128, 64, 32, 16)
 # Tokens times parameters: a few seconds of a CPU, which each process spends on warming up.
 _TIMED_WORK = 1e11
@@ -94,21 +95,16 @@ class Lengths:
         sizes: list[Any] = [[shortest] * low, [(usual + longest) // 2 | 1] * low, *mixed]
         resized = [self._probe(behaviour, np.minimum(lengths, longest)) for lengths in sizes]
         example = self._probe(behaviour, np.linspace(usual - 1, usual, max(2, low)).astype(int))
-        probes, inputs = [example, *probes[1:], *resized], range(len(behaviour.inputs))
-        return probes, dataclasses.replace(
-            behaviour,
-            probes=tuple(probe.name for probe in probes),
-            probe_kinds=(*behaviour.probe_kinds, *[RESIZED] * len(resized)),
-            resized=tuple(range(len(probes) - len(resized), len(probes))),
-            axes=(
-                Axis("batch", low, high, tuple((index, 0) for index in inputs)),
-                Axis("sequence", shortest, longest, tuple((index, 1) for index in inputs)),
-            ),
+        inputs = range(len(behaviour.inputs))
+        axes = (
+            Axis("batch", low, high, tuple((index, 0) for index in inputs)),
+            Axis("sequence", shortest, longest, tuple((index, 1) for index in inputs)),
         )
+        return with_axes(probes, behaviour, axes, example, resized)
 
     def _batch_bounds(self) -> tuple[int, int]:
         asked = next((each.bounds for each in self._case.dynamic if each.name == "batch"), None)
-        low, high = asked or (1, max(_LARGEST_BATCH, self._batch))
+        low, high = asked or (1, max(LARGEST_BATCH, self._batch))
         if not low <= self._batch <= high:
             raise BadInput(
                 f"The race has a batch of {self._batch}, outside --dynamic batch={low}..{high}."
@@ -164,12 +160,6 @@ class Lengths:
 
 def _drawn_parts(preprocessor: RowPreprocessor, survey: Survey) -> list[Part]:
     """A seeded draw from all the data's rows, shortest first."""
-    generator, kept = random.Random(0), list[Part]()
     rows = (row for sample in survey.dataset.samples() for row in preprocessor.rows_of(sample))
-    for index, row in enumerate(rows):
-        report("tokenising", index, None)
-        if index < _DRAWN_ROWS:
-            kept.append(row.value)
-        elif (place := generator.randrange(index + 1)) < _DRAWN_ROWS:
-            kept[place] = row.value
-    return sorted(kept, key=lambda part: len(part.row.ids))
+    parts = (row.value for row in draw(rows, _DRAWN_ROWS, random.Random(0), "tokenising"))
+    return sorted(parts, key=lambda part: len(part.row.ids))
