@@ -46,9 +46,9 @@ class Model:
     random_weights
         Build a timm, torchvision or hf model without its pretrained weights.
     task
-        For hf: targets: text-classification, image-classification, sentence-embedding,
-        text-ranking, token-classification, question-answering, feature-extraction or
-        text-generation.
+        object-detection, or for hf: targets also text-classification, image-classification,
+        sentence-embedding, text-ranking, token-classification, question-answering,
+        automatic-speech-recognition, text2text-generation, feature-extraction or text-generation.
     sequence_length
         The tokens that text is cut to: 128 for a classifier, which also pads to it, and else the
         model's own limit. In a race, a comma list is a sweep.
@@ -59,7 +59,14 @@ class Model:
     prompt_length
         Instead, this many tokens of a built-in text (32). A comma list is a sweep.
     new_tokens
-        Exactly how many tokens to generate (64). A comma list is a sweep.
+        Exactly how many tokens to generate (64); for speech and text2text, the most (256). A comma
+        list is a sweep.
+    language
+        The language that is spoken, as in en. By default it is detected.
+    box_format
+        How your own detector gives its boxes: xyxy, xywh (a corner first) or cxcywh (the centre).
+    state
+        OUTPUT=INPUT: an output, by key or position, that is the next call's input. Repeatable.
     allow_pickle
         Let the checkpoint run code as it loads. Only for files that you trust.
     trust_remote_code
@@ -79,6 +86,9 @@ class Model:
     prompt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     prompt_length: str | None = None
     new_tokens: str | None = None
+    language: str | None = None
+    box_format: str | None = None
+    state: list[str] | None = None
     allow_pickle: bool = False
     trust_remote_code: bool = False
     overrides: Annotated[list[str] | None, Parameter(name="--set")] = None
@@ -87,7 +97,8 @@ class Model:
         from modelrace.suite.load import key_and_value, load_suite
 
         keys = ("weights", "weights_key", "task", "input_shape", "sequence_length", "text_prefix")
-        own = {key: getattr(self, key) for key in (*keys, "prompt", "prompt_length", "new_tokens")}
+        others = ("prompt", "prompt_length", "new_tokens", "language", "box_format", "state")
+        own = {key: getattr(self, key) for key in (*keys, *others)}
         own["random_weights"] = self.random_weights or None
         # As overrides, since one may be set to null.
         for text in self.arg or ():

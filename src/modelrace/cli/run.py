@@ -56,17 +56,19 @@ def run(
         Example inputs: an .npz or .safetensors file, or file.py:CALLABLE.
     data
         Score every engine on an image folder, a .csv, .tsv, .xlsx, .jsonl, .parquet or .npz file,
-        cifar10 or file.py:CALLABLE; or on STS pairs, a BEIR folder, CoNLL or SQuAD.
+        cifar10 or file.py:CALLABLE; or on STS pairs, a BEIR folder, CoNLL, SQuAD, COCO JSON, YOLO
+        folders, audio with transcripts, or sources with their translations.
     max_samples
         Score only the first so many samples, queries or questions.
     metric
         top1 (the default), f1, macro-f1, roc-auc, mae, rmse, miou or file.py:CALLABLE. For text
-        encoders: spearman, ndcg, mrr, entity-f1, squad-f1 or exact-match.
+        encoders: spearman, ndcg, mrr, entity-f1, squad-f1 or exact-match. For detectors map, for
+        speech wer, and for text2text chrf or bleu.
     artifact
         An export of your own to verify and race: .xml, .onnx, .pte or TorchScript .pt. Repeatable.
     engines
         A comma list. torchscript, executorch, openvino and onnxruntime run by default; inductor,
-        ipex and ipex-llm when named. Eager always runs.
+        ctranslate2, ipex and ipex-llm when named. Eager always runs.
     device
         A comma list of cpu, cuda, xpu, mps, and OpenVINO's gpu and npu (cpu).
     precision
@@ -88,7 +90,7 @@ def run(
     min_accuracy
         The winner's least accuracy, as 0.8 or 80%.
     dynamic
-        Axes that exports leave open, as in batch,sequence or batch=1..32.
+        Axes that exports leave open, as in batch,sequence or height,width or batch=1..32,h:1.
     batch_size
         Batch sizes to sweep, as in 1,8.
     threads

@@ -1,15 +1,11 @@
 """Reading the stored samples that int8 ranges are measured on. No torch."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays, read_arrays
-
-SAMPLES_FILE = "samples.json"
 
 
 @dataclass(frozen=True)
@@ -29,11 +25,6 @@ class Calibration:
     """Whether the labels are saved, for a metric that `labels` won't do for."""
     has_samples: bool = False
     """Whether the samples are saved whole instead, since one may be several rows."""
-
-    def saved_samples(self) -> list[Any]:
-        """The fields of each."""
-        samples: list[Any] = json.loads((self.folder / SAMPLES_FILE).read_text())
-        return samples
 
     def saved_labels(self, index: int) -> Arrays:
         return read_arrays(self.folder / f"labels-{index}.npz")

@@ -29,7 +29,7 @@ def visible(folder: Path) -> list[Path]:
 
 
 def holds_images(folder: Path) -> bool:
-    return any(map(_is_image, _walk(folder)))
+    return any(map(is_image, walk(folder)))
 
 
 def split_within(folder: Path, data: Data) -> Path | None:
@@ -72,8 +72,8 @@ def read(root: Path, data: Data) -> Dataset:
         classes = [entry for entry in visible(root) if entry.is_dir() and holds_images(entry)]
         _require_several(root, classes)
         strays, first_stray = 0, ""
-        for path in _walk(root):
-            if _is_image(path) and (not classes or path.parent != root):
+        for path in walk(root):
+            if is_image(path) and (not classes or path.parent != root):
                 label = path.relative_to(root).parts[0] if classes else None
                 yield Sample(where(path), Picture(path), label)
             else:
@@ -83,7 +83,7 @@ def read(root: Path, data: Data) -> Dataset:
             notes[:] = [f"passed over {first_stray}{more} (not an image, or in no class folder)"]
 
     def with_masks(images: Path, masks: Path) -> Iterator[Sample]:
-        for path in filter(_is_image, _walk(images)):
+        for path in filter(is_image, walk(images)):
             name = masks / path.relative_to(images)
             found = (name.with_suffix(s) for s in (".png", ".PNG", name.suffix, ".tif", ".bmp"))
             mask = next(filter(Path.exists, found), None)
@@ -102,23 +102,23 @@ def _require_several(root: Path, classes: list[Path]) -> None:
     if len(classes) != 1:
         return
     entries = visible(only := classes[0])
-    inner = {path.parent for path in _walk(only) if _is_image(path)}
-    if len(inner) > 1 and not any(entry.is_file() and _is_image(entry) for entry in entries):
+    inner = {path.parent for path in walk(only) if is_image(path)}
+    if len(inner) > 1 and not any(entry.is_file() and is_image(entry) for entry in entries):
         raise BadInput(
             f"{root} holds only {only.name}, which would be every image's label. The classes seem "
             f"to be further down: give --data {only}."
         )
 
 
-def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     real = folder.resolve()
     if real in above:
         raise BadInput(f"{folder} is a link to a folder that holds it. Remove the link.")
     for entry in visible(folder):
-        yield from _walk(entry, (*above, real)) if entry.is_dir() else [entry]
+        yield from walk(entry, (*above, real)) if entry.is_dir() else [entry]
 
 
-def _is_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
     if path.suffix.lower() in _SUFFIXES:
         return True
     if path.suffix[1:].isalpha() or not path.is_file():

@@ -2,7 +2,7 @@
 
 import io
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from modelrace.datasets.pixels import decode_image
+from modelrace.datasets.sound import decode_audio
 from modelrace.errors import BadInput, one_line
 from modelrace.runner.protocol import report
 
@@ -44,6 +45,35 @@ class Picture:
         except Exception as error:  # decoders raise all kinds
             raise BadInput(f"{where} is a broken image ({one_line(error)})") from error
 
+    def encoded(self) -> bytes:
+        if isinstance(self.source, Path | bytes):
+            return _content(self.source)
+        self.open("an image").save(content := io.BytesIO(), "PNG")
+        return content.getvalue()
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Audio that has yet to be decoded: a file or its bytes."""
+
+    source: Path | bytes
+
+    def open(self, where: str, rate: int | None = None) -> np.ndarray:
+        """In mono, at `rate` or else its own."""
+        try:
+            return decode_audio(_as_file(self.source), rate, where)
+        except ModuleNotFoundError as error:
+            raise BadInput(f"Audio needs {error.name}. Install modelrace[speech].") from error
+        except ValueError as error:
+            raise BadInput(str(error)) from error
+
+    def encoded(self) -> bytes:
+        return _content(self.source)
+
+
+def _content(source: Path | bytes) -> bytes:
+    return source if isinstance(source, bytes) else source.read_bytes()
+
 
 def _as_file(source: Path | bytes) -> Path | io.BytesIO:
     return io.BytesIO(source) if isinstance(source, bytes) else source
@@ -54,7 +84,7 @@ class Sample:
     where: str
     """How to find it, as in "dev.tsv, line 7"."""
     value: Any
-    """A Picture; a text, or a pair of them; or arrays, alone or in a tuple or dict."""
+    """A Picture; a Recording; a text, or a pair of them; or arrays, alone or in a tuple or dict."""
     label: Any = None
     """A number, a class name, an array, a Picture of a mask, a kind's own JSON value, or None."""
     counts: bool = True
@@ -75,6 +105,8 @@ class Dataset:
     label_column: str | None = None
     number_columns: Sequence[str] = ()
     """The inputs of a table of numbers."""
+    categories: Mapping[int, str | None] = field(default_factory=dict)
+    """Of boxes: each id, with its name if it has one."""
 
 
 def first_samples(dataset: Dataset, count: int | None) -> Dataset:
@@ -103,7 +135,9 @@ def draw(
 
 
 def modality_of(value: object) -> str:
-    """image, text or arrays."""
+    """image, audio, text or arrays."""
+    if isinstance(value, Recording):
+        return "audio"
     if isinstance(value, Picture):
         return "image"
     parts = value if isinstance(value, tuple) else (value,)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from modelrace.datasets.labels import key_of_label, number_in
 from modelrace.datasets.pixels import in_8_bits
-from modelrace.datasets.samples import Dataset, Picture, Sample, modality_of
+from modelrace.datasets.samples import Dataset, Picture, Recording, Sample, modality_of
 from modelrace.errors import BadInput
 from modelrace.runner.protocol import report
 
@@ -27,7 +27,7 @@ class Survey:
     digest: str = ""
     """Of every sample's content and label, in order."""
     modality: str = ""
-    """image, text or arrays."""
+    """image, audio, text or arrays."""
     image_sizes: set[tuple[int, int]] = field(default_factory=set)
     """Height and width. It stops at two, which is enough to show that they differ."""
     has_colour: bool = False
@@ -54,7 +54,7 @@ def take_survey(dataset: Dataset) -> Survey:
         if modality_of(sample.value) != survey.modality:
             raise BadInput(f"{sample.where} is not of the same kind as the samples before it.")
         try:
-            _note_images(survey, sample)
+            _note_media(survey, sample)
         except BadInput as error:
             broken, broken_count = [*broken, str(error)][:_BROKEN_NAMED], broken_count + 1
             continue
@@ -90,7 +90,9 @@ def without_label(where: str, dataset: Dataset) -> BadInput:
     return BadInput(f"{where} has no label{column}, though other samples have.")
 
 
-def _note_images(survey: Survey, sample: Sample) -> None:
+def _note_media(survey: Survey, sample: Sample) -> None:
+    if isinstance(sample.value, Recording):
+        sample.value.open(sample.where)
     if isinstance(sample.value, Picture):
         image = sample.value.open(sample.where)
         try:
@@ -136,7 +138,7 @@ def _note_label(survey: Survey, sample: Sample) -> None:
 
 
 def update_digest(digest: Any, value: object) -> None:
-    if isinstance(value, Picture):
+    if isinstance(value, Picture | Recording):
         value = value.source.read_bytes() if isinstance(value.source, Path) else value.source
     if isinstance(value, Image.Image):
         value = np.asarray(value)

@@ -14,7 +14,7 @@ from modelrace.runner.children import Runtime
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import Exported, LoadSpec
-from modelrace.spec.graphs import DecoderGraph, Graph, LoadedGraph
+from modelrace.spec.graphs import DecoderGraph, EncoderDecoderGraph, Graph, LoadedGraph
 from modelrace.spec.settings import Knob, Setting
 from modelrace.spec.snapshot import Snapshot
 
@@ -44,7 +44,7 @@ class QuantizeJob:
     exported: Path | None
     """The engine's fp32 artifact, if it starts from that."""
     calibration: Calibration | None
-    """None for a decoder, and for a model with several graphs."""
+    """None for a decoder, and of several graphs for all but an encoder."""
     float_layers: tuple[str, ...] = ()
     """Modules to leave in float, as in `named_modules()`, for an engine that `keeps_layers`."""
     may_saturate: bool = False
@@ -91,6 +91,8 @@ class Engine(ABC):
     """Whether it leaves the model's `axes` open."""
     concurrent: ClassVar[bool] = False
     """Whether it can serve several requests at once: `Loaded.lanes`."""
+    owns_decode_loop: ClassVar[bool] = False
+    """Whether it loads an EncoderDecoderGraph whole, as a LoadedEncoderDecoder."""
     quantizes_export: ClassVar[bool] = False
     """Whether `quantize` starts from its fp32 artifact, and not from the model."""
     keeps_layers: ClassVar[bool] = False
@@ -126,6 +128,14 @@ class Engine(ABC):
     def for_decoders(self) -> "Engine | None":
         """The engine that stands in for this one on a DecoderGraph, if it can generate."""
         return None
+
+    def parts(self, graph: Graph) -> Sequence[Graph]:
+        """What it exports and loads of one of a kind's graphs."""
+        if not isinstance(graph, EncoderDecoderGraph):
+            return [graph]
+        if self.setting.concurrent:
+            raise Unsupported("modelrace generates one text at a time")
+        return [graph] if self.owns_decode_loop else graph.parts
 
     def for_graph(self, graph: Graph) -> "Engine":
         if not isinstance(graph, DecoderGraph):

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import hashlib
 import itertools
-import json
 import math
 import random
 from pathlib import Path
@@ -13,9 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from modelrace.datasets.calibration import SAMPLES_FILE
 from modelrace.datasets.labels import key_of_label
 from modelrace.datasets.samples import Dataset, Sample, draw
+from modelrace.datasets.saved_samples import save_samples
 from modelrace.datasets.survey import update_digest
 from modelrace.digests import key_of
 from modelrace.errors import BadInput
@@ -29,7 +28,6 @@ from modelrace.spec.cases import Data
 from modelrace.spec.snapshot import CODE_FILE, EXAMPLE, Snapshot
 from modelrace.usercode.importing import UserCode
 
-_SAMPLES = 300
 _MOST_ROWS = 600
 _MOST_BYTES = 256 << 20
 
@@ -45,7 +43,8 @@ class Calibrator:
             return
         self._code = UserCode(snapshot.case, snapshot.folder / CODE_FILE)
         batch_bytes = 4 * sum(math.prod(s.shape) for s in (*behaviour.inputs, *behaviour.outputs))
-        most = min(_SAMPLES, max(1, _MOST_BYTES // max(1, batch_bytes)) * behaviour.batch_size)
+        fitting = max(1, _MOST_BYTES // max(1, batch_bytes)) * behaviour.batch_size
+        most = min(self._kind.calibration_samples, fitting)
         dataset = self._dataset(scored)
         self._samples = _drawn(dataset, most)
         if not self._samples:
@@ -81,6 +80,7 @@ class Calibrator:
         batches = preprocessor.batches(self._samples, behaviour.batch_size)
         rows = sum(len(preprocessor.rows_of(sample)) for sample in self._samples)
         count = math.ceil(rows / behaviour.batch_size)
+        call = self._kind.eager_call(behaviour.call, plan.preprocessing)
         by_argmax = plan.threshold is None
         scorable = plan.labelled and not splits and not (plan.metric == "top1" and by_argmax)
         scorable &= plan.classes is None or self._classes(plan) is not None
@@ -89,13 +89,14 @@ class Calibrator:
             if scorable := labels is not None:
                 write_arrays(folder / f"labels-{index}.npz", labels)
             report("calibrate: eager's answers", index, count)
-            inputs = self._fitting(arguments.arrays(), samples[0])
+            inputs = self._fitting(
+                arguments.arrays(), samples[0], splits or preprocessor.sizes_vary
+            )
             with torch.no_grad():
-                outputs = output_arrays(behaviour.call.run(model, as_tensors(inputs)))
+                outputs = output_arrays(call.run(model, as_tensors(inputs)))
             write_probe(folder, index, inputs, outputs)
         if splits:
-            fields = [dataclasses.astuple(sample) for sample in self._samples]
-            (folder / SAMPLES_FILE).write_text(json.dumps(fields))
+            save_samples(folder, self._samples)
         metric = self._kind.metrics.get(plan.metric or "")
         picks_class = metric and metric.picks_class and by_argmax
         return facts | {
@@ -122,12 +123,12 @@ class Calibrator:
             return self._kind.open_dataset(dataclasses.replace(scored, training=True), self._code)
         return self._kind.open_dataset(scored, self._code)
 
-    def _fitting(self, arrays: dict[Any, np.ndarray], sample: Sample) -> Arrays:
+    def _fitting(self, arrays: dict[Any, np.ndarray], sample: Sample, may_vary: bool) -> Arrays:
         behaviour = self._snapshot.behaviour
         inputs = [arrays[place] for place in behaviour.call.places if place in arrays]
         found = [(array.shape, array.dtype.kind == "f") for array in inputs]
         wanted = [(spec.shape, spec.dtype == "fp32") for spec in behaviour.inputs]
-        if found != wanted and not self._kind.splits_samples:  # whose lengths vary
+        if found != wanted and not may_vary:
             raise BadInput(f"Can't calibrate on {sample.where}: it is unlike the scored samples.")
         return inputs
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
+from typing import Any
 
 from modelrace.evaluation.sample_parity import SampleParity
 from modelrace.evaluation.scorer import batches_in_a_step
@@ -54,6 +55,9 @@ class InputRows:
         count, differing = self._read, self._differing[name]
         agreement, parity = 1 - differing / max(1, count), self._parity[name]
         return Score(count, None, None, agreement, differing, parity, tied=self._tied[name])
+
+    def differences(self, name: str) -> list[dict[str, Any]]:
+        return []
 
     def first_wrong(self, name: str) -> Arrays | None:
         return self._comparer.first_wrong.get(name)

@@ -31,7 +31,10 @@ class OwnMetric(Metric):
             self._state = self._call(make)
 
     def add(self, outputs: Arrays, label: Any) -> float | None:
-        tensors = tuple(torch.from_numpy(output.copy()) for output in outputs)
+        tensors = tuple(
+            str(output) if output.dtype.kind == "U" else torch.from_numpy(output.copy())
+            for output in outputs
+        )
         arguments = (tensors if tensors[1:] else tensors[0], _as_batch(label))
         if not self._function:
             self._call(lambda: self._state.update(*arguments))

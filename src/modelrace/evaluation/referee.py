@@ -17,11 +17,12 @@ class Referee:
     def __init__(self, snapshot: Snapshot) -> None:
         from modelrace.models.probing.leeway import Perturbed
 
-        build = functools.partial(kinds.get(snapshot.kind).restore, snapshot)
-        self._snapshot, self._perturbed = snapshot, Perturbed(build, snapshot.behaviour.call)
+        self._snapshot, self._kind = snapshot, kinds.get(snapshot.kind)
+        build = functools.partial(self._kind.restore, snapshot)
+        self._perturbed = Perturbed(build, snapshot.behaviour.call)
 
     def leeway(self, inputs: Arrays, expected: Arrays) -> list[Leeway] | None:
-        return self._perturbed.leeway(inputs, expected)
+        return self._perturbed.leeway(inputs, expected) if self._kind.compares_tensors else []
 
     def leeway_on(self, probe: int) -> list[Leeway] | None:
         return self.leeway(self._snapshot.inputs(probe), self._snapshot.expected(probe))

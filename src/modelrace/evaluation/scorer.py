@@ -1,6 +1,7 @@
 """Scoring every contestant on every sample, a few batches at a time."""
 
 import math
+from typing import Any
 
 from modelrace.datasets.samples import Sample
 from modelrace.errors import BadInput
@@ -95,6 +96,9 @@ class Scorer:
     def score(self, name: str) -> Score:
         eager = next(iter(self._tallies.values()))
         return self._tallies[name].score(eager if name in self._at_the_gate else None)
+
+    def differences(self, name: str) -> list[dict[str, Any]]:
+        return self._tallies[name].differences()
 
     def first_wrong(self, name: str) -> Arrays | None:
         return self._comparer.first_wrong.get(name)

@@ -46,6 +46,7 @@ class Tally:
         self._parity = Parity()
         self._unscored: str | None = None
         self._pairs = PairedSums()
+        self._furthest: list[tuple[float, Sequence[Sample], Arrays, Arrays]] = []
 
     def add(
         self,
@@ -72,6 +73,10 @@ class Tally:
                 value = self._add_to(self._metric, outputs, row) if self._plan.labelled else None
                 if (decided := self._metric.agreement(outputs, eager)) is not None:
                     agreement = decided
+                if (difference := self._metric.difference(outputs, eager)) > 0:
+                    self._furthest.append((difference, rows, outputs, eager))
+                    self._furthest.sort(key=lambda each: -each[0])
+                    del self._furthest[self._preprocessor.differences_shown :]
             except Exception as error:
                 if parity.problem:  # its wrong outputs are at fault, not the data
                     self._metric, self._unscored = None, f"at {row.where}, {one_line(error)}"
@@ -97,6 +102,14 @@ class Tally:
             part.add(outputs, label)
         return value
 
+    def differences(self) -> list[dict[str, Any]]:
+        """The samples on which its answer is furthest from eager's."""
+        return [
+            {"where": rows[0].where, "difference": difference}
+            | self._preprocessor.describe(rows, own, eager)
+            for difference, rows, own, eager in self._furthest
+        ]
+
     def pair(self, own: float | None, eager: float | None) -> None:
         if own is not None and eager is not None:
             self._pairs += PairedSums.of(own, eager)
@@ -119,6 +132,8 @@ class Tally:
             tied=self._tied,
             direction=metric.direction if metric else 0,
             unscored=self._unscored,
+            step=metric.step() if metric else None,
+            is_error_rate=bool(metric and metric.is_error_rate),
             coarse=bool(metric and metric.coarse),
             pairs=self._pairs if self._pairs.count else None,
             parts=() if self._pairs.count or not metric else tuple(map(_value_of, self._parts)),

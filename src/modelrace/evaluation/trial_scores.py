@@ -6,6 +6,7 @@ from pathlib import Path
 
 from modelrace.datasets.calibration import Calibration
 from modelrace.datasets.samples import Sample
+from modelrace.datasets.saved_samples import read_samples
 from modelrace.evaluation.sample_parity import sample_outputs
 from modelrace.evaluation.tally import Tally
 from modelrace.kinds import registry as kinds
@@ -27,7 +28,7 @@ def score_answers(
     batch, preprocessor = snapshot.behaviour.batch_size, Preprocessor({})
     batches = _labelled_batches(calibration)
     if calibration.has_samples:
-        samples = [Sample(*fields) for fields in calibration.saved_samples()]
+        samples = read_samples(calibration.folder)
         labelled = all(sample.counts and sample.label is not None for sample in samples)
         plan = dataclasses.replace(plan, labelled=plan.labelled and labelled)
         preprocessor = kind.preprocessor(plan.preprocessing, snapshot.folder, snapshot.case, code)

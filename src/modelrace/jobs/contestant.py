@@ -12,6 +12,7 @@ from modelrace.engines.refusals import refusal_is_unsupported
 from modelrace.jobs.graphs import session_of_graphs, sources
 from modelrace.kinds import registry as kinds
 from modelrace.kinds.session import Verification
+from modelrace.parity.streams import check_stream
 from modelrace.parity.tensors import Leeway, compare
 from modelrace.runner.burst import Burst
 from modelrace.runner.leaks import leak_per_call
@@ -24,7 +25,7 @@ from modelrace.spec.measurements import Peaks, Started, Timed, Verified
 from modelrace.spec.operators import Operator
 from modelrace.spec.parity import Parity
 from modelrace.spec.proof import Proof
-from modelrace.spec.settings import CONTROL, Setting, is_device
+from modelrace.spec.settings import CONTROL, LOW_BIT, Setting, is_device
 from modelrace.spec.snapshot import TIMED
 
 _LEAD_IN_S = 0.002
@@ -35,7 +36,7 @@ _NO_LEAD_IN_MS = 100.0
 class Contestant:
     def __init__(self, spec: LoadSpec, tolerance: float) -> None:
         self._device, self._tolerance = spec.setting.device, tolerance
-        self._allowance = spec.timed_allowance
+        self._allowance, self._low_bit = spec.timed_allowance, spec.setting.precision in LOW_BIT
         inputs, to_load = spec.snapshot.inputs(TIMED), sources(spec)
         with refusal_is_unsupported("load"):
             started = time.perf_counter()
@@ -80,6 +81,10 @@ class Contestant:
     ) -> Parity:
         return self._session.check(probe, tolerance, by_channel, leeway)
 
+    def check_stream(self, tolerance: float) -> tuple[Parity, int]:
+        """With the number of steps."""
+        return check_stream(self._session.snapshot, self._session.answer, tolerance, self._low_bit)
+
     def differences(self, probe: int) -> list[float]:
         """Each output's largest difference from eager's."""
         snapshot = self._session.snapshot
@@ -121,8 +126,9 @@ class Contestant:
         if not self._is_control:
             return peaks
         snapshot = self._session.snapshot  # only now, or a tokenizer would count towards the peak
-        preprocess_ms = kinds.get(snapshot.kind).time_preprocessing(snapshot)
-        return dataclasses.replace(peaks, preprocess_ms=preprocess_ms)
+        kind = kinds.get(snapshot.kind)
+        before_ms, after_ms = kind.time_preprocessing(snapshot), kind.time_postprocessing(snapshot)
+        return dataclasses.replace(peaks, preprocess_ms=before_ms, postprocess_ms=after_ms)
 
     def profile(self, trace: Path) -> list[Operator] | None:
         """None for several graphs, since a runtime's profiler may see only one of them."""

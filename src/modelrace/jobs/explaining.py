@@ -7,7 +7,7 @@ from modelrace.jobs.graphs import sources
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Explanation
 from modelrace.spec.exports import LoadSpec
-from modelrace.spec.graphs import DecoderGraph, Loaded
+from modelrace.spec.graphs import DecoderGraph, EncoderDecoderGraph, Loaded
 from modelrace.spec.settings import LOW_BIT
 from modelrace.spec.snapshot import TIMED
 
@@ -21,7 +21,7 @@ def explain(spec: LoadSpec, failing: Arrays | None, tolerance: float) -> Explana
     from modelrace.models.adapter import as_tensors
 
     (engine, source), *others = sources(spec)
-    if others or isinstance(source.graph, DecoderGraph):
+    if others or isinstance(source.graph, DecoderGraph | EncoderDecoderGraph):
         raise Unsupported("explain takes models that are one graph and one call, unlike this one")
     if not engine.export_task:
         raise Unsupported(f"{spec.setting.engine} has no export to explain")

@@ -2,27 +2,26 @@
 
 import contextlib
 import dataclasses
+import shutil
 import traceback
 from pathlib import Path
 
 from modelrace.datasets.calibration import Calibration
-from modelrace.engines import registry
 from modelrace.engines.base import QuantizeJob
 from modelrace.engines.refusals import refusal_is_unsupported
 from modelrace.errors import Unsupported, one_line
 from modelrace.jobs.graphs import engines_by_graph, load_session
-from modelrace.kinds import registry as kinds
 from modelrace.spec.arrays import write_arrays
 from modelrace.spec.exports import Exported, LoadSpec
+from modelrace.spec.graphs import DECODER, ENCODER
 from modelrace.spec.scores import Trial
-from modelrace.spec.settings import Setting
+from modelrace.spec.settings import DECODER_ONLY, UNCALIBRATED, Setting
 from modelrace.spec.snapshot import Snapshot
 
 
 def export_graph(setting: Setting, snapshot: Snapshot, name: str, folder: Path) -> Exported:
-    graph = kinds.graphs_of(snapshot)[name]
-    engine, own = registry.get(setting).for_graph(graph), graph.folder_in(folder)
-    own.mkdir(exist_ok=True)
+    engine, graph = next(p for p in engines_by_graph(setting, snapshot) if p[1].name == name)
+    (own := graph.folder_in(folder)).mkdir(exist_ok=True)
     # An exporter's own environment may have an older library, which can't build this model.
     with (
         refusal_is_unsupported("export") if engine.export_environment else contextlib.nullcontext()
@@ -44,14 +43,24 @@ def quantize_graphs(
 ) -> Exported:
     """`exported` is the fp32 artifact, for an engine that starts from it."""
     pairs, parts = engines_by_graph(setting, snapshot), []
-    samples = None if pairs[1:] else calibration  # they are the whole model's inputs
+    in_float: list[str] = []
     for engine, graph in pairs:
         (own := graph.folder_in(folder)).mkdir(exist_ok=True)
         origin = exported and graph.folder_in(exported)
-        job = QuantizeJob(recipe, snapshot, graph, origin, samples, float_layers, may_saturate)
+        if origin and recipe == DECODER_ONLY and graph.name == ENCODER:
+            shutil.copytree(origin, own, dirs_exist_ok=True)
+            in_float += [str(file.relative_to(folder)) for file in sorted(own.iterdir())]
+            continue
+        # The samples are the whole model's inputs, which only an encoder shares.
+        samples = calibration if graph.name == ENCODER or not pairs[1:] else None
+        way, offered = recipe, [each for each in engine.recipes(snapshot) if each in UNCALIBRATED]
+        if graph.name == DECODER and recipe not in offered:
+            way = offered[0]
+        job = QuantizeJob(way, snapshot, graph, origin, samples, float_layers, may_saturate)
         with refusal_is_unsupported("quantise"):
             parts.append(engine.quantize(job, own).inside(own.relative_to(folder)))
-    return dataclasses.replace(Exported.joined(parts), recipe=recipe)
+    joined = Exported.joined(parts)
+    return dataclasses.replace(joined, files=[*in_float, *joined.files], recipe=recipe)
 
 
 def try_quantized(spec: LoadSpec, calibration: Calibration | None, tolerance: float) -> Trial:

@@ -17,7 +17,8 @@ from modelrace.spec.snapshot import Snapshot
 def engines_by_graph(setting: Setting, snapshot: Snapshot) -> list[tuple[Engine, Graph]]:
     """Raises Unsupported if the engine can't run one of them."""
     engine = registry.get(setting)
-    return [(engine.for_graph(graph), graph) for graph in kinds.graphs_of(snapshot).values()]
+    graphs = (part for whole in kinds.graphs_of(snapshot).values() for part in engine.parts(whole))
+    return [(engine.for_graph(graph), graph) for graph in graphs]
 
 
 def sources(spec: LoadSpec) -> list[tuple[Engine, Source]]:
@@ -33,9 +34,9 @@ def sources(spec: LoadSpec) -> list[tuple[Engine, Source]]:
 
 
 def session_of_graphs(spec: LoadSpec, graphs: Mapping[str, LoadedGraph]) -> Session:
-    kind = kinds.get(spec.snapshot.kind)
-    compare = functools.partial(kind.compare, spec.snapshot)
-    return kind.session(spec.snapshot, graphs, compare, spec.setting.precision in LOW_BIT)
+    compare = functools.partial(kinds.get(spec.snapshot.kind).compare, spec.snapshot)
+    session = kinds.session_of(spec.snapshot)
+    return session(spec.snapshot, graphs, compare, spec.setting.precision in LOW_BIT)
 
 
 def load_session(spec: LoadSpec) -> Session:

@@ -16,6 +16,7 @@ from modelrace.kinds.plans import ScoringPlan, ShippingPlan
 from modelrace.kinds.session import Session
 from modelrace.parity.tensors import Rules, compare
 from modelrace.spec.arrays import Arrays
+from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case, Data
 from modelrace.spec.graphs import MAIN, Graph
 from modelrace.spec.parity import Parity
@@ -42,6 +43,8 @@ class MetricInfo:
     """Whether its value is the fraction that is right."""
     picks_class: bool = False
     """Whether it reads the main output as a score for each class."""
+    is_share: bool = False
+    """Whether it is shown as a percentage, though it is no accuracy."""
 
 
 class Kind:
@@ -67,6 +70,13 @@ class Kind:
     """Whether a sample may be several rows of input: `Preprocessor.rows_of` and `joined`."""
     calibrates: ClassVar[bool] = True
     """Whether int8 needs calibration samples."""
+    compares_tensors: ClassVar[bool] = True
+    """Whether `compare` goes value by value, and so heeds its `rules`."""
+    calibration_samples: ClassVar[int] = 300
+    own_settings: ClassVar[tuple[str, ...]] = ()
+    """Which it takes of the case's new_tokens, language, box_format and states."""
+    lengths_are_ms: ClassVar[bool] = False
+    """Whether `Snapshot.timed_lengths` are durations, which gives a real-time factor."""
     session: ClassVar[type[Session]] = Session
     """Runs the loaded graphs: the timed unit, and its verification."""
 
@@ -88,8 +98,16 @@ class Kind:
         """The task of a model that has its architecture, where no --task is given."""
         return self.task
 
+    def fits(self, case: Case, config: Any) -> bool:
+        """Whether an hf: model is of this task, where its architecture's name doesn't say so."""
+        return False
+
     def takes_over(self, case: Case, config: Any, code: "UserCode") -> bool:
         """Whether an hf: model and its data mean this task, where no --task is given."""
+        return False
+
+    def takes_over_own(self, case: Case, code: "UserCode") -> bool:
+        """Likewise for any other target, of which only the data is known."""
         return False
 
     def reads(self, data: Data, code: "UserCode") -> bool:
@@ -129,6 +147,13 @@ class Kind:
                 mutates_inputs=behaviour.mutates_inputs,
             )
         ]
+
+    def session_for(self, snapshot: Snapshot) -> type[Session]:
+        return self.session
+
+    def eager_call(self, call: Call, preprocessing: Mapping[str, Any]) -> Call:
+        """What gives the session's `answer` from the torch module, if `call` doesn't."""
+        return call
 
     def restore(self, snapshot: Snapshot) -> Any:
         """The whole model, as a torch module."""
@@ -198,6 +223,14 @@ class Kind:
         """The ms that it takes to make one timed input from raw items, where that is shown."""
         return None
 
+    def time_postprocessing(self, snapshot: Snapshot) -> float | None:
+        """Likewise, from one call's outputs to answers."""
+        return None
+
+    def describe_lengths(self, shortest: int, longest: int) -> str:
+        """Of `Snapshot.timed_lengths`."""
+        return f"{shortest:,} to {longest:,} tokens"
+
     def compare(
         self,
         snapshot: Snapshot,
@@ -242,7 +275,9 @@ class Kind:
     def plan_shipping(
         self, resolved: "Resolved", behaviour: Behaviour, folder: Path
     ) -> ShippingPlan:
-        return ShippingPlan(resolved.preprocessor.settings, behaviour.main_output)
+        return ShippingPlan(
+            resolved.preprocessor.settings, behaviour.main_output, states=behaviour.states
+        )
 
     def predictor(self, plan: ShippingPlan) -> type[Any]:
         """The subclass of `kinds.predict.Model` whose source goes into predict.py."""
@@ -263,7 +298,8 @@ class Kind:
             preprocessor.ship(snapshot, folder),
             snapshot.inputs(TIMED),
             snapshot.expected(TIMED),
-            {"main_output": plan.output, "labels": plan.labels, "threshold": plan.threshold},
+            {"main_output": plan.output, "labels": plan.labels, "threshold": plan.threshold}
+            | ({"states": plan.states} if plan.states else {}),
         )
 
     def add_columns(self, row: ResultRow, snapshot: Snapshot) -> ResultRow:
@@ -277,3 +313,13 @@ class Kind:
     def decode_text(self, snapshot: Snapshot, tokens: list[int]) -> str:
         """The text of any other tokens. This runs in a child."""
         raise NotImplementedError
+
+
+def plan_with_agreement(kind: Kind, resolved: "Resolved", survey: "Survey") -> ScoringPlan:
+    """Without labels there is a metric all the same, which says when two answers agree."""
+    from modelrace.datasets.survey import no_labels
+
+    if resolved.case.metric and not survey.labelled:
+        raise no_labels(survey.dataset)
+    metric = resolved.case.metric or next(iter(kind.metrics))
+    return ScoringPlan(resolved.preprocessor.settings, metric, survey.labelled, 0)

@@ -33,8 +33,10 @@ def with_task(case: Case, code: UserCode) -> Case:
         return kinds.for_hub_model(located, config)
 
     factory.check(case, code, find_task)
-    if case.task or not configs:
+    if case.task:
         return case
+    if not configs:
+        return kinds.with_task_of_data(case, code)
     trained = case.weights and read_checkpoint(case.weights, case.trust.allow_pickle).settings
     if trained and trained["model"] == case.target.short_name and trained["task"]:
         return dataclasses.replace(case, task=trained["task"])

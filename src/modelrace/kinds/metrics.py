@@ -18,6 +18,7 @@ class Metric(ABC):
     """Whether it moves in steps, so that a few samples that agree with eager prove little."""
     resamples = False
     """Whether it has `value_on`, so that its interval comes from a paired bootstrap."""
+    is_error_rate = False
 
     def __init__(self, output: int = 0) -> None:
         self._output = output
@@ -34,6 +35,10 @@ class Metric(ABC):
         """Its value on the samples with these numbers, which may repeat."""
         raise NotImplementedError
 
+    def step(self) -> float | None:
+        """About what one more wrong word or box changes it by, where a sample has many."""
+        return None
+
     def neighbour_overlap(self) -> float | None:
         """For vectors: the share of eager's nearest neighbours that it finds too."""
         return None
@@ -41,6 +46,10 @@ class Metric(ABC):
     def agreement(self, outputs: Arrays, reference: Arrays) -> float | None:
         """The share of its decisions that are eager's. None if it makes no decisions."""
         return None
+
+    def difference(self, outputs: Arrays, reference: Arrays) -> float:
+        """How far a sample's answer is from eager's. The report shows the furthest, above 0."""
+        return 0.0
 
     def scored_output(self, outputs: Arrays) -> np.ndarray:
         """The output that is scored, without a batch axis. A model may squeeze that away."""
@@ -77,9 +86,9 @@ class Resampled(Metric):
         return self.value_of(self._table[samples])
 
 
-def metric_library(module: str, metric: str) -> Any:
-    """One that comes with the text extra."""
+def metric_library(module: str, metric: str, extra: str = "text") -> Any:
+    """One that comes with an extra."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise BadInput(f"{metric} needs {error.name}. Install modelrace[text]") from error
+        raise BadInput(f"{metric} needs {error.name}. Install modelrace[{extra}]") from error

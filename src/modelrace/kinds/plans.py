@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,8 @@ class ShippingPlan:
     threshold: float | None = None
     masks: bool = False
     """Whether the output is a score for each class at each pixel."""
+    states: Sequence[Sequence[int]] = ()
+    """As in Behaviour."""
 
     def save(self, folder: Path) -> None:
         (folder / _SHIPPING_FILE).write_text(json.dumps(dataclasses.asdict(self), sort_keys=True))

@@ -76,7 +76,7 @@ class Model:
             for name, load in runners.items()
         }
         self.graphs = {name: next(each) for name, each in ways.items()}
-        while not all_close(self.answer(inputs), expected, sample["allowed_differences"]):
+        while not self.agrees(self.answer(inputs), expected):
             others = {name: way for name, each in ways.items() if (way := next(each, None))}
             if not others:
                 raise RuntimeError("The sample's output is wrong here. Install requirements.txt.")
@@ -86,6 +86,9 @@ class Model:
             made = self.prepare([FOLDER / raw if os.path.exists(FOLDER / raw) else raw])  # noqa: PTH110
             if not all_close(made, want, [sample["allowed_raw_difference"]] * len(want)):
                 raise RuntimeError("The sample is preprocessed wrongly. Install requirements.txt.")
+
+    def agrees(self, outputs: Arrays, expected: Arrays) -> bool:
+        return all_close(outputs, expected, self.manifest["sample"]["allowed_differences"])
 
     def run(self, inputs: Arrays) -> Arrays:
         return list(self.graphs[MAIN](inputs))
@@ -106,6 +109,14 @@ class Model:
             fits = (low <= n <= high for n, (low, high) in zip(array.shape, bounds, strict=False))
             if array.ndim != len(bounds) or not all(fits):
                 raise ValueError(f"{spec['name']} is {array.shape}, and must be {spec['shape']}")
+            for size, (low, _), step in zip(
+                array.shape, bounds, spec.get("steps", ()), strict=False
+            ):
+                if (size - low) % step:
+                    raise ValueError(
+                        f"{spec['name']} is {array.shape}, and {size} is not {low} plus a "
+                        f"multiple of {step}"
+                    )
             if array.dtype == np.uint8 and "float" in spec["dtype"]:
                 raise ValueError(f"{spec['name']} is uint8, and must be preprocessed to floats")
             # Some runtimes turn NaN into finite scores.

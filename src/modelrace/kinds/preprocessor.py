@@ -45,6 +45,8 @@ class Preprocessor:
     items = RawItems("arrays", _open_arrays)
     sequence_length: int | None = None
     random_texts: RandomTexts | None = None
+    sizes_vary = False
+    differences_shown = 10
     _blamed: Path | None = None
     """The user's file, if that does the work."""
 
@@ -69,6 +71,10 @@ class Preprocessor:
     def joined(self, rows: Sequence[Sample], outputs: Sequence[Arrays]) -> Arrays:
         """A sample's outputs as its metric takes them, from those of each of its rows."""
         return outputs[0]
+
+    def describe(self, rows: Sequence[Sample], own: Arrays, eager: Arrays) -> dict[str, Any]:
+        """Two `joined` answers to a sample, as docs/store.md describes a file of differences."""
+        raise NotImplementedError
 
     def made_up_batch(self, size: int) -> Arguments | None:
         """For a race with neither data nor shapes."""
@@ -97,7 +103,7 @@ class Preprocessor:
             raise BadInput(f"Can't preprocess {sample.where}: {cause}") from error
         form = {p: (a.shape, a.dtype.name) for p, a in Arguments.of(value).arrays().items()}
         self._form = self._form or form
-        if form != self._form:
+        if form != self._form and not self.sizes_vary:
             shapes = ", ".join(f"{dtype} {shape}" for shape, dtype in form.values())
             raise BadInput(
                 f"{sample.where} is {shapes}, unlike the samples before it. Exports have static "

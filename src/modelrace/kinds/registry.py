@@ -1,5 +1,6 @@
 """Finding kinds: each folder here that has a kind.py."""
 
+import dataclasses
 import functools
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from modelrace.discovery import subpackages_with
 from modelrace.errors import BadInput, ModelraceError
 from modelrace.kinds.base import Kind, MetricInfo
+from modelrace.kinds.session import Session
 from modelrace.spec.cases import Case, Data
 from modelrace.spec.graphs import Graph
 from modelrace.spec.snapshot import Snapshot
@@ -40,6 +42,10 @@ def graphs_of(snapshot: Snapshot) -> dict[str, Graph]:
     return {graph.name: graph for graph in get(snapshot.kind).graphs(snapshot)}
 
 
+def session_of(snapshot: Snapshot) -> type[Session]:
+    return get(snapshot.kind).session_for(snapshot)
+
+
 def check_request(case: Case) -> None:
     for kind in all_kinds():
         if kind.is_requested(case):
@@ -54,6 +60,7 @@ def for_hub_model(case: Case, config: Any) -> Kind:
     """The kind whose task an hf: target is loaded for."""
     architecture = architecture_of(config)
     requested = [kind for kind in all_kinds() if kind.is_requested(case)]
+    requested = requested or [kind for kind in all_kinds() if kind.fits(case, config)]
     by_ending = {
         e: kind for kind in all_kinds() for e in kind.architectures if architecture.endswith(e)
     }
@@ -66,6 +73,15 @@ def for_hub_model(case: Case, config: Any) -> Kind:
     kind = tasks()[case.task or found.task_for(case)]
     kind.check_request(case)
     return kind
+
+
+def with_task_of_data(case: Case, code: "UserCode") -> Case:
+    """For a target that has no config to go by, and no --task."""
+    for kind in all_kinds():
+        if kind.takes_over_own(case, code):
+            kind.check_request(case)
+            return dataclasses.replace(case, task=kind.task)
+    return case
 
 
 def for_data(case: Case) -> Kind:

@@ -23,6 +23,12 @@ from modelrace.spec.snapshot import Behaviour
 from modelrace.usercode.importing import UserCode
 
 _MODALITIES: dict[str | None, str] = {"input_ids": "text", "pixel_values": "image"}
+_FOR_SOME_KINDS = {
+    "new_tokens": ("--new-tokens", "models that generate text"),
+    "language": ("--language", "speech and translation models"),
+    "box_format": ("--box-format", "detectors"),
+    "states": ("--state", "models that are given arrays, with --input-shape or --inputs"),
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ class Observed:
     output_tokens: int | None = None
     timed: Sequence[Arrays] = ()
     """Inputs of the data's own lengths, to time in turn in place of the one timed probe."""
+    timed_lengths: Sequence[int] = ()
+    """Of each of those, unless that is its first array's last axis."""
     note: str | None = None
 
 
@@ -82,7 +90,13 @@ def choose_preprocessing(
     if case.sequence_length and (modality != "text" or "function" in changes):
         raise BadInput(f"--sequence-length is for tokenised text, which {case.name} isn't given.")
     if case.text_prefix and (not kind.takes_prefix or modality != "text" or "function" in changes):
-        raise BadInput(f"--text-prefix is for embedders and text classifiers, unlike {case.name}.")
+        raise BadInput(
+            f"--text-prefix is for embedders, text classifiers and text2text models, "
+            f"unlike {case.name}."
+        )
+    for setting, (flag, use) in _FOR_SOME_KINDS.items():
+        if getattr(case, setting) and setting not in kind.own_settings:
+            raise BadInput(f"{flag} is for {use}, unlike {case.name}.")
     settings: dict[str, Any]
     if survey and "function" in changes:
         settings = {"function": changes["function"]}

@@ -1,4 +1,4 @@
-"""Dynamic axes: where they are in a model's inputs, and probes of several sizes along them."""
+"""Dynamic axes: probes of several sizes along them."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -9,16 +9,14 @@ from torch import nn
 
 from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, output_arrays
+from modelrace.models.axis_finding import AxisFinder, size_of
 from modelrace.models.examples import Examples
 from modelrace.models.probes import Probe
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
-from modelrace.spec.cases import Case, Range
+from modelrace.spec.cases import Case
 from modelrace.spec.snapshot import EXAMPLE, RESIZED, TIMED, Axis, Behaviour
 from modelrace.usercode.importing import blame
-
-LARGEST_BATCH = 8
-_SHORTEST = (2, 4, 8, 16, 32)
 
 
 def open_axes(
@@ -26,14 +24,24 @@ def open_axes(
 ) -> tuple[list[Probe], Behaviour]:
     """The probes with one at each bound and one between, and an example that freezes nothing."""
     sizer = _Sizer(model, case, examples, probes, behaviour)
-    axes = [sizer.find(wanted) for wanted in case.dynamic]
-    between = {axis: min(axis.high, (axis.low + axis.high) // 2 | 1) for axis in axes}
+    axes = AxisFinder(case, behaviour.inputs, sizer.takes).find()
+    between = {axis: _between(axis) for axis in axes}
     corners = [{axis: axis.low for axis in axes}, between, *({axis: axis.high} for axis in axes)]
     corners += [{axis: axis.high for axis in axes}] if axes[1:] else []
     resized = [sizer.probe(sizes) for sizes in corners]
     # An exporter takes a size of 1 for a constant.
-    example = sizer.probe({a: max(2, sizer.size_of(a)) for a in axes}, EXAMPLE)
+    sizes = {axis: size_of(axis, behaviour.inputs) for axis in axes}
+    example = sizer.probe({a: n + a.step * (n == 1) for a, n in sizes.items()}, EXAMPLE)
     return with_axes(probes, behaviour, axes, example, resized)
+
+
+def _between(axis: Axis) -> int:
+    """Odd where it may be, and for a width unlike the height's."""
+    steps = (axis.high - axis.low) // axis.step
+    if axis.step == 1 and axis.name != "width":
+        return min(axis.high, (axis.low + axis.high) // 2 | 1)
+    size = axis.low + steps // (3 if axis.name == "width" else 2) * axis.step
+    return min(axis.high, size | 1) if axis.step == 1 else size
 
 
 def with_axes(
@@ -65,21 +73,6 @@ class _Sizer:
     ) -> None:
         self._model, self._case, self._examples = model, case, examples
         self._probes, self._behaviour = probes, behaviour
-        self._shapes = [spec.shape for spec in behaviour.inputs]
-
-    def size_of(self, axis: Axis) -> int:
-        index, dimension = axis.places[0]
-        return self._shapes[index][dimension]
-
-    def find(self, wanted: Range) -> Axis:
-        axis = self._batch() if wanted.name == "batch" else self._sequence()
-        if wanted.bounds:
-            axis = dataclasses.replace(axis, low=wanted.bounds[0], high=wanted.bounds[1])
-        if not axis.low <= self.size_of(axis) <= axis.high:
-            raise BadInput(
-                f"The race has a {axis.name} of {self.size_of(axis)}, outside --dynamic {axis}."
-            )
-        return axis
 
     def probe(self, sizes: Mapping[Axis, int], first: int = TIMED) -> Probe:
         name = ", ".join(f"{axis.name} {size}" for axis, size in sizes.items())
@@ -95,33 +88,9 @@ class _Sizer:
             ) from error
         return Probe(name, inputs, output_arrays(result))
 
-    def _batch(self) -> Axis:
-        size = self._behaviour.batch_size
-        places = tuple((i, 0) for i, shape in enumerate(self._shapes) if shape[:1] == (size,))
-        if not places:
-            raise BadInput(f"The inputs of {self._case.name} have no batch axis.")
-        return Axis("batch", 1, max(LARGEST_BATCH, size), places)
-
-    def _sequence(self) -> Axis:
-        """The second or third axis: whichever the model takes in another length."""
-        first = next((shape for shape in self._shapes if len(shape) in (2, 3)), ())
-        for dimension, size in list(enumerate(first))[1:]:
-            places = [
-                (i, dimension) for i, s in enumerate(self._shapes) if s[dimension:][:1] == (size,)
-            ]
-            axis = Axis("sequence", size, size, tuple(places))
-            low = next((n for n in _SHORTEST if n < size and self._takes(axis, n)), size)
-            high = 2 * size if self._takes(axis, 2 * size) else size
-            if low < high:
-                return dataclasses.replace(axis, low=low, high=high)
-        raise BadInput(
-            f"{self._case.name} has no sequence axis: no input of two or three "
-            "dimensions can change its length."
-        )
-
-    def _takes(self, axis: Axis, size: int) -> bool:
+    def takes(self, sizes: Mapping[Axis, int]) -> bool:
         try:
-            self.probe({axis: size})
+            self.probe(sizes)
         except BadInput:
             return False
         return True
@@ -136,11 +105,11 @@ class _Sizer:
         elif len(sources) == 1:
             sources += [self._probes[EXAMPLE].inputs]
         arrays = list(sources[0])
-        for axis, size in sorted(sizes.items(), key=lambda pair: pair[0].name):
+        for axis, size in sorted(sizes.items(), key=lambda pair: pair[0].name != "batch"):
             for index, dimension in axis.places:
                 whole = arrays[index]
                 if axis.name == "batch":
-                    whole = np.concatenate([inputs[index] for inputs in sources])
+                    whole = np.concatenate([inputs[index] for inputs in sources], dimension)
                 taken = whole.take(np.arange(size), dimension, mode="wrap")
                 arrays[index] = np.ascontiguousarray(taken)
         return arrays

@@ -15,7 +15,7 @@ from modelrace.spec.graphs import DecoderGraph
 
 def growing_cache(model: Any, device: str = "cpu") -> Step:
     """With the model's own cache, as `generate` runs it."""
-    name, extras = _keywords(model)
+    name, extras = cache_keywords(model)
     takes_positions = "position_ids" in inspect.signature(model.forward).parameters
     cache = None
 
@@ -26,7 +26,7 @@ def growing_cache(model: Any, device: str = "cpu") -> Step:
         inputs = {key: torch.from_numpy(array).to(device) for key, array in arrays.items()}
         result = model(**inputs, **extras, **{name: None if ids.shape == mask.shape else cache})
         cache = result[name]
-        return _on_host(result["logits"][:, -1])
+        return on_host(result["logits"][:, -1])
 
     return step
 
@@ -40,7 +40,7 @@ class FixedCache(nn.Module):
     def __init__(self, model: Any, graph: DecoderGraph, device: str = "cpu") -> None:
         super().__init__()
         self.model, self.length, self.training = model, graph.total_tokens, False
-        self._name, self._extras = _keywords(model)
+        self._name, self._extras = cache_keywords(model)
         window = getattr(model.config, "sliding_window", None)
         if window and window < self.length:
             raise Unsupported(f"a fixed cache can't slide its window of {window} tokens")
@@ -69,7 +69,7 @@ class FixedCache(nn.Module):
 
 
 def on_arrays(step: Callable[..., torch.Tensor], device: str) -> Callable[[Arrays], Array]:
-    return lambda arrays: _on_host(step(*(torch.from_numpy(array).to(device) for array in arrays)))
+    return lambda arrays: on_host(step(*(torch.from_numpy(array).to(device) for array in arrays)))
 
 
 class _Slots:
@@ -87,7 +87,7 @@ class _Slots:
         return all_keys, all_values
 
 
-def _keywords(model: Any) -> tuple[str, dict[str, Any]]:
+def cache_keywords(model: Any) -> tuple[str, dict[str, Any]]:
     """What this release of transformers calls the cache, and what else each step is given."""
     parameters = inspect.signature(model.forward).parameters
     last_only = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
@@ -95,6 +95,6 @@ def _keywords(model: Any) -> tuple[str, dict[str, Any]]:
     return name, {"use_cache": True, "return_dict": True, **last_only}
 
 
-def _on_host(logits: torch.Tensor) -> Array:
+def on_host(logits: torch.Tensor) -> Array:
     """Copying from a device also waits for it."""
     return logits.float().numpy(force=True)

@@ -72,7 +72,7 @@ def run_probes(
         named = list(named_outputs(call.run(model, tensors)))
         if not named:
             raise BadInput(f"{case.name} returns no tensor, so there is nothing to compare.")
-        unsteady = _unsteadiness(model, call, example)
+        unsteady = unsteadiness(model, call, example)
         edges, left_out = prober.edges(probes, trial) if trial and not unsteady else ([], [])
     every = [*probes, *edges]
     # As noise, an integer that is a number is only ever 0 or 1.
@@ -86,8 +86,8 @@ def run_probes(
     ]
     return every, Behaviour(
         call=call,
-        inputs=tuple(map(_spec, call.names, tensors)),
-        outputs=tuple(_spec(name, tensor) for name, tensor in named),
+        inputs=tuple(map(spec_of, call.names, tensors)),
+        outputs=tuple(spec_of(name, tensor) for name, tensor in named),
         probes=tuple(probe.name for probe in every),
         probe_kinds=tuple(probe.kind for probe in every),
         edges=tuple(range(len(probes), len(every))),
@@ -97,7 +97,7 @@ def run_probes(
         output_scales=tuple(float(np.median(values)) for values in magnitudes),
         mutates_inputs=not _alike(output_arrays(tensors), example.inputs, 0),
         unsteady=unsteady,
-        no_proof=_no_proof([*probes, *integers], [name for name, _ in named], bool(examples.real)),
+        no_proof=no_proof([*probes, *integers], [name for name, _ in named], bool(examples.real)),
         typical=tuple(
             index
             for index, probe in enumerate(probes)
@@ -264,7 +264,7 @@ def _unlike_real(examples: Examples, probes: list[Probe]) -> tuple[tuple[int, ..
     return tuple(i for i in synthetic if not traits.include(probes[i].inputs)), further
 
 
-def _unsteadiness(model: nn.Module, call: Call, example: Probe) -> str | None:
+def unsteadiness(model: nn.Module, call: Call, example: Probe) -> str | None:
     """random or stateful, if one input doesn't always get one answer."""
     answers = []
     for seed in (1, 1, 2):
@@ -279,7 +279,7 @@ def _unsteadiness(model: nn.Module, call: Call, example: Probe) -> str | None:
     return "stateful" if follows_seed else "stateful or random"
 
 
-def _no_proof(probes: list[Probe], outputs: list[str], real: bool) -> str | None:
+def no_proof(probes: list[Probe], outputs: list[str], real: bool) -> str | None:
     """Why matching these answers would show nothing, if so."""
     example, others = probes[EXAMPLE], probes[EXAMPLE + 1 :]
     which = "every input" if real else "every generated input"
@@ -328,7 +328,7 @@ def _alike(first: Arrays, second: Arrays, tolerance: float) -> bool:
     )
 
 
-def _spec(name: str, tensor: torch.Tensor) -> TensorSpec:
+def spec_of(name: str, tensor: torch.Tensor) -> TensorSpec:
     return TensorSpec(name, tuple(tensor.shape), dtype_name(tensor.dtype))
 
 

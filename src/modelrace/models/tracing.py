@@ -141,9 +141,12 @@ def _tensors(value: object) -> list[torch.Tensor]:
     return [x for x in leaves if isinstance(x, torch.Tensor) and x.layout == torch.strided]
 
 
-def _caller() -> str:
+def _caller() -> str | None:
+    """None where torchvision chooses, by the number of boxes, between two ways to one result."""
     for frame in reversed(traceback.extract_stack()):
         path = Path(frame.filename)
+        if frame.name == "batched_nms" and path.match("torchvision/ops/boxes.py"):
+            return None
         if not any(map(path.is_relative_to, _LIBRARY_FOLDERS)):
             return f"{path.name}, line {frame.lineno}"
     return "an unknown place"

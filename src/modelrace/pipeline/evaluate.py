@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import json
 from collections.abc import Iterator
 
 from modelrace import units
@@ -82,6 +83,10 @@ class _Heat:
                 entry = self._entries[name]
                 wrong = self._scorer.first_wrong(name) if _is_newly_wrong(entry, score) else None
                 entry = with_failing_input(self._run, entry, wrong) if wrong else entry
+                if differences := self._scorer.differences(name):
+                    file = entry.log.with_suffix(".differences.json")
+                    self._run.store.write(file, json.dumps(differences).encode())
+                    entry = dataclasses.replace(entry, differences=file)
                 self._entries[name] = _scored(self._run, entry, score, eager)
         return self._entries
 

@@ -45,6 +45,8 @@ def _is_here(source: str) -> bool:
 
 def _check_data(case: Case, data: Data, needs_labels: bool) -> None:
     code = UserCode(case)
+    if case.target.source != "hf" and not case.task:
+        case = kinds.with_task_of_data(case, code)
     is_undecided = case.target.source == "hf" and not case.task
     try:
         _check_samples(case, kinds.open_data(kinds.for_data(case), data, code), needs_labels)

@@ -12,7 +12,7 @@ from modelrace.pipeline.export import export_entry
 from modelrace.pipeline.quantize import offered_recipes, quantize_entry
 from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
-from modelrace.spec.graphs import DecoderGraph
+from modelrace.spec.graphs import DecoderGraph, EncoderDecoderGraph
 from modelrace.spec.settings import Setting
 
 _SHARES = (0.1, 0.33)
@@ -24,7 +24,7 @@ def with_float_layers(run: Run, entry: Entry) -> Iterator[tuple[str, Callable[[E
     snapshot = entry.prepared.snapshot
     assert snapshot
     graph, *others = kinds.graphs_of(snapshot).values()
-    if run.suite.recipes or others or isinstance(graph, DecoderGraph):
+    if run.suite.recipes or others or isinstance(graph, DecoderGraph | EncoderDecoderGraph):
         return
     if not (offered_recipes(entry.setting, snapshot) and registry.get(entry.setting).keeps_layers):
         return

@@ -17,7 +17,7 @@ from modelrace.spec.measurements import Verified
 from modelrace.spec.parity import Parity
 from modelrace.spec.proof import Proof
 from modelrace.spec.settings import CONTROL
-from modelrace.spec.snapshot import TIMED
+from modelrace.spec.snapshot import STREAM, TIMED
 
 TIES = "tied values in topk, sort or argmax come back in another order than eager's"
 _MOST_WARNINGS = 3
@@ -30,9 +30,10 @@ def prove(run: Run, entry: Entry, threads: int) -> Verified:
         verified = contestant.verify(compare=not entry.is_strict)
         prover = _Prover(run, entry, contestant, stack)
         if entry.is_strict:
-            return prover.judge_every_probe(verified)
-        is_reference = entry.setting.engine == CONTROL and entry.setting.is_plain
-        return verified if is_reference or verified.parity.problem else prover.find_nans(verified)
+            return prover.judge_stream(prover.judge_every_probe(verified))
+        if verified.parity.problem or (entry.setting.engine == CONTROL and entry.setting.is_plain):
+            return verified
+        return prover.judge_stream(prover.find_nans(verified))
 
 
 class _Prover:
@@ -96,6 +97,20 @@ class _Prover:
                 break
         proof = dataclasses.replace(verified.proof, warnings=(*failed.values(),), failed=(*failed,))
         return dataclasses.replace(verified, proof=proof)
+
+    def judge_stream(self, verified: Verified) -> Verified:
+        """An error that is too small to see in one call may build up in a state."""
+        if verified.parity.problem or self._crashed or not self._behaviour.states:
+            return verified
+        parity, steps = self._contestant.check_stream(self._tolerance)
+        proof = dataclasses.replace(
+            verified.proof,
+            inputs={**verified.proof.inputs, STREAM: steps},
+            worst_diff=max(verified.proof.worst_diff, parity.max_rel_diff),
+        )
+        return dataclasses.replace(
+            verified, parity=verified.parity + parity, inputs=verified.inputs + steps, proof=proof
+        )
 
     def _judge(self, probe: int) -> Parity | None:
         """None if eager's own answer to a synthetic input is too unstable to judge by."""

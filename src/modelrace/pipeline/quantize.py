@@ -19,8 +19,9 @@ from modelrace.runner import lock
 from modelrace.runner.children import Runtime
 from modelrace.runner.host import available_cores, int8_saturates
 from modelrace.spec.exports import Exported, LoadSpec
+from modelrace.spec.graphs import DECODER, ENCODER
 from modelrace.spec.scores import Trial
-from modelrace.spec.settings import UNCALIBRATED, Setting
+from modelrace.spec.settings import DECODER_ONLY, UNCALIBRATED, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store import artifacts
 from modelrace.store.artifacts import Artifact
@@ -32,9 +33,14 @@ def offered_recipes(setting: Setting, snapshot: Snapshot) -> list[str]:
     if setting.precision != "int8":
         return []
     try:
-        first, *others = (e.recipes(snapshot) for e, _ in engines_by_graph(setting, snapshot))
+        pairs = engines_by_graph(setting, snapshot)
     except Unsupported:
         return []
+    first, *others = (engine.recipes(snapshot) for engine, _ in pairs)
+    if [graph.name for _, graph in pairs] == [ENCODER, DECODER]:
+        # Smoothing needs samples of the encoder's input alone.
+        usable = [recipe for recipe in first if recipe in (*UNCALIBRATED, "smoothed")]
+        return [*usable, DECODER_ONLY] if usable and pairs[0][0].quantizes_export else usable
     limits = [*others, UNCALIBRATED] if others else []
     return [recipe for recipe in first if all(recipe in allowed for allowed in limits)]
 

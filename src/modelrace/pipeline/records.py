@@ -158,6 +158,8 @@ class Entry:
     repaired_fault: str | None = None
     """What was wrong before `setting.remedy`."""
     subnormal_slowdown: float | None = None
+    differences: Path | None = None
+    """The samples on which its answers are furthest from eager's."""
 
     @property
     def ok(self) -> bool:
@@ -173,7 +175,7 @@ class Entry:
             setting.precision == "fp32"
             and weights in (None, "fp32", "fp64", snapshot.weight_dtype)
             and not (setting.engine == CONTROL and setting.is_plain)
-            and kinds.get(snapshot.kind).session.answers_are_outputs
+            and kinds.session_of(snapshot).answers_are_outputs
         )
 
     @property

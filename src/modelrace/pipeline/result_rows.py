@@ -137,6 +137,7 @@ def _with_setting(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
         remedy=setting.remedy or None,
         repaired_fault=entry.repaired_fault,
         failing_input_uri=run.store.uri(entry.failing_input) if entry.failing_input else None,
+        differences_uri=run.store.uri(entry.differences) if entry.differences else None,
         compile_ms=entry.compile_ms,
         generated_text=entry.generated_text,
         trace_uri=run.store.uri(entry.trace) if entry.trace else None,

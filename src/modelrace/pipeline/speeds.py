@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelrace.engines import lineup
+from modelrace.kinds import registry as kinds
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.records import Entry
 from modelrace.race.statistics import latency_of, speedup
@@ -26,6 +27,7 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     leaks = [peak.leak_bytes_per_call for peak in peaks if peak.leak_bytes_per_call]
     of_control = raced.record.peaks.get(raced.entries[0].name, ())
     preprocess_ms = [peak.preprocess_ms for peak in of_control if peak.preprocess_ms]
+    postprocess_ms = [peak.postprocess_ms for peak in of_control if peak.postprocess_ms]
     call_ms = 1e3 / latency.calls_per_s if entry.setting.concurrent else latency.p50_ms
     row = replace(
         row,
@@ -34,6 +36,8 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
         latency_p90_ms=latency.p90_ms,
         latency_p99_ms=latency.p99_ms,
         preprocess_ms=statistics.median(preprocess_ms) if preprocess_ms else None,
+        postprocess_ms=statistics.median(postprocess_ms) if postprocess_ms else None,
+        real_time_factor=_real_time_factor(raced, entry),
         samples=latency.samples,
         processes=len(starts),
         warmup_calls=statistics.median_low(start.warmup_calls for start in starts),
@@ -49,6 +53,16 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
         peak_device_bytes=max(on_device, default=None),
     )
     return _with_token_rates(_with_speedups(row, raced, entry), raced, entry)
+
+
+def _real_time_factor(raced: Raced, entry: Entry) -> float | None:
+    """The time that it took, over the duration of the clips that it was given."""
+    snapshot = entry.prepared.snapshot
+    if not (snapshot and kinds.get(snapshot.kind).lengths_are_ms):
+        return None
+    own = [turn for turn in raced.record.kept if turn.contestant == entry.name]
+    audio_ms = sum(snapshot.timed_lengths[item] for turn in own for item in turn.items)
+    return sum(turn.timed_ms for turn in own) / audio_ms if audio_ms else None
 
 
 def _with_speedups(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:

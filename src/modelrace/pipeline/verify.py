@@ -66,7 +66,7 @@ def _require_labels(entry: Entry, labels: Labels) -> None:
 def _subnormal_slowdown(run: Run, entry: Entry, threads: int) -> float | None:
     snapshot = entry.prepared.snapshot
     assert snapshot
-    if not (snapshot.subnormal_weights and kinds.get(snapshot.kind).session.answers_are_outputs):
+    if not (snapshot.subnormal_weights and kinds.session_of(snapshot).answers_are_outputs):
         return None
     with (
         contextlib.suppress(ChildFailed),

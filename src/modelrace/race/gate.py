@@ -10,6 +10,7 @@ from modelrace.spec.scores import GateResult, PairedSums, Score, Trial
 _Z = 1.96
 _KEPT = {
     "score": "keeps {:.2%} of that",
+    "word accuracy": "keeps {:.2%} of its word accuracy",
     "agreement": "agrees with eager on {:.2%}",
     "cosine": "has a mean cosine to eager's features of {:.2%}",
     "neighbours": "finds {:.2%} of eager's nearest neighbours",
@@ -18,6 +19,8 @@ _KEPT = {
 
 def on_score(score: Score, eager: Score, limit: float) -> GateResult | None:
     """The share of eager's score that it keeps. None where eager has no score to keep."""
+    if eager.is_error_rate:
+        return _on_error_rate(score, eager, limit)
     if not eager.value or not math.isfinite(eager.value):
         return None
     if score.value is None or not math.isfinite(score.value):
@@ -32,9 +35,26 @@ def on_score(score: Score, eager: Score, limit: float) -> GateResult | None:
     else:
         return GateResult("score", share, None, None, limit)
     if score.coarse:  # as `_margin` allows for one change each way
-        least = _Z * math.sqrt(2) / (score.samples * abs(eager.value))
+        least = _Z * math.sqrt(2) * (score.step or 1 / score.samples) / abs(eager.value)
         low, high = min(low, share - least), max(high, share + least)
     return GateResult("score", share, low, high if score.direction else min(1.0, high), limit)
+
+
+def _on_error_rate(score: Score, eager: Score, limit: float) -> GateResult | None:
+    """Judged by what is right, as top-1 is: 1% of the errors would be less than one word."""
+    own, eagers = (
+        replace(
+            each,
+            value=None if each.value is None else 1 - each.value,
+            change=each.change and (-each.change[1], -each.change[0]),
+            direction=1,
+            is_error_rate=False,
+        )
+        for each in (score, eager)
+    )
+    if not (eagers.value and eagers.value > 0 and (gated := on_score(own, eagers, limit))):
+        return None
+    return replace(gated, measure="word accuracy", one_error=(eager.step or 0) / eagers.value)
 
 
 def on_likeness(score: Score, by_cosine: bool, limit: float) -> GateResult:
@@ -60,7 +80,7 @@ def shortfall(gated: GateResult, score: Score | None = None, eager: Score | None
     """Why it is under the gate, with both scores."""
     scores = ""
     if score and eager and eager.value is not None:
-        form = ".2%" if eager.accuracy is not None else ".5g"
+        form = ".2%" if eager.accuracy is not None or eager.is_error_rate else ".5g"
         own = "nothing" if score.value is None else format(score.value, form)
         scores = f"it scores {own} against eager's {eager.value:{form}}, and "
     kept = _KEPT[gated.measure].format(max(0.0, gated.value))

@@ -11,6 +11,7 @@ from modelrace.edge.request import Request, for_report
 from modelrace.history import rules, series, timeline
 from modelrace.history.baselines import History
 from modelrace.report import changes, charts, profiles
+from modelrace.report.differences import Differences, differences_of
 from modelrace.report.edge_page import edge_parts
 from modelrace.report.explanations import explanation_sheet
 from modelrace.report.summary import Cells, Sheet, Summary, summaries
@@ -32,6 +33,7 @@ class Part:
     figures: list[Figure]
     operators: list[tuple[str, Cells]]
     explanations: list[Sheet]
+    differences: list[Differences]
 
 
 def as_html(history: History, rows: Sequence[Row], found: Sequence[Row]) -> str:
@@ -41,7 +43,10 @@ def as_html(history: History, rows: Sequence[Row], found: Sequence[Row]) -> str:
         charted += len(races(summary.rows))
         figures = list(page.figures(summary.rows)) if charted <= _MOST_CHARTED or not parts else []
         explanations = page.explanations(summary.rows)
-        parts.append(Part(summary, figures, page.operators(summary.rows), explanations))
+        differences = differences_of(history.store, summary.rows) if figures else []
+        parts.append(
+            Part(summary, figures, page.operators(summary.rows), explanations, differences)
+        )
     request = Request(max_latency_ms=rows[0]["max_latency_ms"])
     projected = for_report(history, rows, request, _MOST_PROJECTED)
     return filled(

@@ -154,9 +154,9 @@ def _title(race: Sequence[Row]) -> str:
     if row["output_tokens"]:
         tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
         parts += [f"batch {row['batch_size']}", tokens]
-    elif row["timed_lengths"]:
+    elif row["timed_lengths"] and (kind := kinds.tasks().get(row["task"])):
         lengths = json.loads(row["timed_lengths"])
-        parts += [f"batch {row['batch_size']}", f"{min(lengths):,} to {max(lengths):,} tokens"]
+        parts += [f"batch {row['batch_size']}", kind.describe_lengths(min(lengths), max(lengths))]
     elif row["input_shapes"]:
         parts.append(f"input {units.shapes(row['input_shapes'])}")
     parts += [f"dynamic {row['dynamic']}"] if row["dynamic"] else []
@@ -177,9 +177,13 @@ def _scores(row: Row) -> dict[str, str]:
     """The table's cells about the dataset, by heading."""
     cells = {}
     if row["metric"]:
-        fraction = row["accuracy"] is not None
-        text = units.share(row["accuracy"]) if fraction else units.score(row["score"])
         known = kinds.metrics().get(row["metric"])
+        is_share = row["accuracy"] is not None or (known and known.is_share)
+        text = (
+            units.share(row["score" if row["accuracy"] is None else "accuracy"])
+            if is_share
+            else units.score(row["score"])
+        )
         cells[known.heading if known else "score"] = text
     if row["data"]:
         cells["agrees"] = units.share(row["agreement"])

@@ -8,6 +8,7 @@ from modelrace.store.tables import Row
 
 SLOWED_BY_SUBNORMALS = 1.2
 _KEPT = {
+    "word accuracy": "keeps {} of eager's word accuracy",
     "score": "keeps {} of eager's score",
     "agreement": "agrees with eager on {}",
     "cosine": "has a mean cosine to eager's features of {}",

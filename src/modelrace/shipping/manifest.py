@@ -24,7 +24,7 @@ _MEASURED = """run_id race_id host pool cpu_model objective rank unranked noisy 
     latency_p50_ms latency_p90_ms latency_p99_ms throughput_per_s tokens_per_s ttft_ms speedup
     speedup_low speedup_high load_ms peak_rss_bytes artifact_bytes max_abs_diff data metric score
     accuracy accuracy_samples agreement gate gate_measure gate_value gate_low gate_high
-    gate_limit neighbour_overlap preprocess_ms"""
+    gate_limit neighbour_overlap preprocess_ms postprocess_ms real_time_factor"""
 _PROOF = "evidence parity_inputs max_rel_diff warning remark remedy repaired_fault"
 
 
@@ -43,6 +43,9 @@ def write_manifest(
         batch = [axis.low, axis.high] if axis.name == "batch" else batch
         for index, dimension in axis.places:
             inputs[index]["shape"][dimension] = [axis.low, axis.high]
+            if axis.step > 1:
+                inputs[index].setdefault("steps", [1] * len(inputs[index]["shape"]))
+                inputs[index]["steps"][dimension] = axis.step
     optional = [name for graph in graphs.values() for name in graph.optional_files]
     manifest = {
         "format_version": _FORMAT_VERSION,
@@ -51,6 +54,7 @@ def write_manifest(
         "outputs": [_described(spec) for spec in behaviour.outputs],
         "main_output": 0,
         "batch": batch,
+        "axes": {axis.name: axis.places for axis in behaviour.axes},
         "requests": row["requests"],
         "takes": kind.takes,
         "preprocessing": kind.preprocessing.settings,
@@ -100,6 +104,7 @@ def _write_sample(
     return {
         "file": "sample.npz",
         "allowed_differences": allowed,
+        "tolerance": entry.allowed(tolerance),
         "raw": kind.preprocessing.raw,
         "allowed_raw_difference": kind.preprocessing.allowed_difference,
     }

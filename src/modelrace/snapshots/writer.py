@@ -22,6 +22,7 @@ from modelrace.models.costs.memory_traffic import Traffic
 from modelrace.models.fallbacks import find_fallback
 from modelrace.models.fingerprint import settings_digest
 from modelrace.models.sources import huggingface, programs
+from modelrace.models.streams import write_stream
 from modelrace.models.subnormals import count_subnormals
 from modelrace.models.weights import save_weights
 from modelrace.spec.answers import sketch
@@ -58,13 +59,14 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
     structure_digest = settings_digest(model, code, [])  # before a call can leave state in it
     observed = kind.observe(resolved, folder)
     probes, behaviour = observed.probes, observed.behaviour
-    scored = _plan_scoring(resolved, behaviour, folder)
     example, call = probes[EXAMPLE].inputs, observed.call
     modules, compute_precision, workload = _costs(resolved, observed)
     fallback_at = None
     if any("linalg" in op or "cholesky" in op for op in modules[0].uncounted_ops):
         fallback_at = find_fallback(call.bind(model, as_tensors(example)))
     probes, behaviour = kind.open_axes(resolved, observed)
+    behaviour = write_stream(model, case, probes, behaviour, folder) if case.states else behaviour
+    scored = _plan_scoring(resolved, behaviour, folder)
     kind.plan_shipping(resolved, behaviour, folder).save(folder)
 
     for index, probe in enumerate(probes):
@@ -82,7 +84,8 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
     arrays = [array for probe in probes for array in (*probe.inputs, *probe.outputs)]
     parts = [case.target.label, dict(case.args), repr(call), code.digest(), weights_digest]
     parts += [settings_digest(model, code, arrays), case.packages.name if case.packages else ""]
-    parts += [kind.name, *map(str, behaviour.axes)]
+    parts += [kind.name, *map(str, behaviour.axes), *map(str, behaviour.states)]
+    lengths = observed.timed_lengths or [inputs[0].shape[-1] for inputs in observed.timed]
     return Snapshot(
         folder=folder,
         case=case,
@@ -109,7 +112,7 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
         workload=workload,
         subnormal_weights=count_subnormals(model),
         answers=sketch(probes[TIMED].inputs, probes[TIMED].outputs),
-        timed_lengths=tuple(inputs[0].shape[-1] for inputs in observed.timed),
+        timed_lengths=tuple(lengths),
         note=observed.note or _advice(resolved),
     )
 
@@ -155,7 +158,10 @@ def _plan_scoring(resolved: Resolved, behaviour: Behaviour, folder: Path) -> Sco
     plan = kind.plan_scoring(resolved, survey, behaviour)
     plan.save(folder)
     _try_metric(resolved, behaviour, plan, next(survey.dataset.samples()))
-    notes = [str(resolved.preprocessor)]
+    planned = resolved.preprocessor
+    if plan.preprocessing != planned.settings:
+        planned = kind.preprocessor(plan.preprocessing, folder, resolved.case, resolved.code)
+    notes = [str(planned)]
     if resolved.preprocessor.settings.get("white_masks"):
         notes.append("white in the masks is class 1")
     if plan.features and not plan.metric:
@@ -186,7 +192,8 @@ def _plan_scoring(resolved: Resolved, behaviour: Behaviour, folder: Path) -> Sco
 
 def _try_metric(resolved: Resolved, behaviour: Behaviour, plan: ScoringPlan, first: Sample) -> None:
     """On one sample, so that a metric that can't work says so before the exports."""
-    preprocessor, call, size = resolved.preprocessor, behaviour.call, behaviour.batch_size
+    preprocessor, size = resolved.preprocessor, behaviour.batch_size
+    call = resolved.kind.eager_call(behaviour.call, plan.preprocessing)
     tally = Tally(resolved.kind, plan, resolved.code, preprocessor)
     for rows, arguments in preprocessor.batches([first], size):
         inputs = as_tensors([arguments.arrays()[place] for place in call.places])

@@ -11,7 +11,12 @@ from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.targets import Target
 from modelrace.spec.trust import Trust
 
-AXES = ("batch", "sequence")
+AXES = ("batch", "sequence", "height", "width")
+BOX_FORMATS = tuple(
+    corners + scores
+    for corners in ("xyxy", "xywh", "cxcywh")
+    for scores in ("", "+objectness", "+classes")
+)
 CIFAR10 = "torchvision:cifar10"
 SORTED = "sorted"
 """As `classes`: number the data's labels in alphabetical order."""
@@ -22,13 +27,16 @@ class Range:
     """An axis to leave open. Without bounds, it gets those that suit the model."""
 
     name: str
+    """One of AXES, or INPUT:AXIS."""
     bounds: tuple[int, int] | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Range":
-        name, equals, sizes = (part.strip().lower() for part in text.partition("="))
-        if name not in AXES:
-            raise unknown_name("dynamic axis", name, AXES)
+        name, equals, sizes = (part.strip() for part in text.partition("="))
+        if named := re.fullmatch(r"(.+?)\s*:\s*(-?[0-9]{1,2})", name):
+            name = f"{named[1]}:{int(named[2])}"
+        elif (name := name.lower()) not in AXES:
+            raise unknown_name("dynamic axis", name, (*AXES, "INPUT:AXIS"))
         match = re.fullmatch(r"([0-9]{1,6})\s*\.\.\s*([0-9]{1,6})", sizes)
         if equals and not (match and 0 < int(match[1]) < int(match[2])):
             raise BadInput(f"expected a rising range, as in {name}=1..32, not '{text}'")
@@ -101,6 +109,10 @@ class Case:
     calibration: Data | None = None
     dynamic: tuple[Range, ...] = ()
     text_prefix: str | None = None
+    language: str | None = None
+    box_format: str | None = None
+    states: tuple[tuple[str, str], ...] = ()
+    """Each output that feeds back, and the input that it becomes."""
 
     @property
     def identity(self) -> tuple[object, ...]:

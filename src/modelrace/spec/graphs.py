@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypedDict
 
-from modelrace.spec.arrays import Array, Arrays
+from modelrace.spec.arrays import Array, Arrays, Runner
 from modelrace.spec.calls import Call
 from modelrace.spec.operators import Operator
 from modelrace.spec.snapshot import Axis, TensorSpec
 
 MAIN = "model"
 """The graph whose files lie at the top of an artifact. Any other has a subfolder of its name."""
+ENCODER, DECODER = "encoder", "decoder"
 
 
 def port_names(paths: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
@@ -60,6 +61,19 @@ class DecoderGraph(Graph):
         return self.inputs[0].shape[1] + self.new_tokens
 
 
+@dataclass(frozen=True, kw_only=True)
+class EncoderDecoderGraph(Graph):
+    """A Hugging Face encoder-decoder. Its one input is the source, in a batch of one.
+
+    An engine that `owns_decode_loop` loads it whole. Any other gets its parts, as plain graphs.
+    """
+
+    parts: tuple[Graph, Graph]
+    """ENCODER, which takes the source, and DECODER, which is called once for each token."""
+    processor: Path
+    """The folder of its tokenizer and its generation config."""
+
+
 class Decoder(Protocol):
     """What an engine offers for a DecoderGraph. End-of-text is a token like any other."""
 
@@ -68,6 +82,32 @@ class Decoder(Protocol):
 
     def score(self, prompt: Arrays, tokens: Array) -> Iterator[Array]:
         """The logits [batch, vocabulary] before each of `tokens` [batch, count], teacher-forced."""
+
+
+class Search(TypedDict):
+    """How an encoder-decoder's greedy search starts and ends, in token ids."""
+
+    prompt: list[int]
+    languages: list[int]
+    """If any, the likeliest of them takes the place of the prompt's second token."""
+    ends: list[int]
+    suppressed: list[int]
+    suppressed_first: list[int]
+
+
+class SequenceDecoder(Protocol):
+    """What an engine offers for a whole EncoderDecoderGraph."""
+
+    def generate(
+        self, source: Array, search: Search, count: int, scores: list[float] | None = None
+    ) -> list[int]:
+        """The prompt and up to `count` more tokens, of which only the last may be an end token.
+
+        The new tokens' log-probabilities are added to `scores`, if that is given.
+        """
+
+    def score(self, source: Array, tokens: list[int], given: int) -> list[float]:
+        """The log-probability of each token after the first `given`, teacher-forced."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +143,18 @@ class Loaded(LoadedGraph):
     """Copies the result of such a call into arrays."""
     lanes: Sequence[Callable[[Arrays], Callable[[], Any]]] = ()
     """For a concurrent contestant, a `bind` for each request that is in flight at once."""
+    run: Runner | None = None
+    """For inputs that are new in each call, where `bind` and `read` would copy them."""
+
+    def __call__(self, inputs: Arrays) -> Arrays:
+        return self.run(inputs) if self.run else self.read(self.bind(inputs)())
 
 
 @dataclass(frozen=True)
 class LoadedDecoder(LoadedGraph):
     decoder: Decoder
+
+
+@dataclass(frozen=True)
+class LoadedEncoderDecoder(LoadedGraph):
+    decoder: SequenceDecoder

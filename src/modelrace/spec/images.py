@@ -1,7 +1,7 @@
 """The steps that turn an image into a model's input."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,8 @@ class ImageSteps:
     channels: int = 3
     mean: tuple[float, ...] = (0.0,)
     std: tuple[float, ...] = (1.0,)
+    sides: tuple[Sequence[int], ...] = ()
+    """If an image keeps its own size: the least, most and step of its height, and of its width."""
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> "ImageSteps":
@@ -62,6 +64,8 @@ class ImageSteps:
         parts = [f"{verb[self.fit]} {resize} ({self.interpolation})"]
         if self.fit == "cover" or self.resize != self.size:
             parts.append(f"cropped to {size}")
+        if self.sides:
+            parts = ["at their own sizes, or the nearest that the export takes"]
         if any(self.mean) or set(self.std) != {1}:
             mean, std = (" ".join(f"{x:.4g}" for x in values) for values in (self.mean, self.std))
             return ", ".join([*parts, f"mean {mean}", f"std {std}"])

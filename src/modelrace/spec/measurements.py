@@ -56,3 +56,4 @@ class Peaks:
     device_bytes: int | None
     leak_bytes_per_call: float | None = None
     preprocess_ms: float | None = None
+    postprocess_ms: float | None = None

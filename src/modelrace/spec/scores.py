@@ -56,6 +56,9 @@ class Score:
     """The 95% interval of its value less eager's, by a paired bootstrap."""
     overlap: float | None = None
     """For vectors: the share of eager's nearest neighbours that it finds too."""
+    step: float | None = None
+    """About what one more wrong word or box changes its value by."""
+    is_error_rate: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,16 +66,19 @@ class GateResult:
     """A contestant at the accuracy gate, with the 95% interval if there is one."""
 
     measure: str
-    """score, for the share of eager's score that it keeps; agreement; cosine; or neighbours."""
+    """score, for the share of eager's score that it keeps; agreement; cosine; neighbours; or
+    word accuracy, for the share that it keeps of 1 less eager's error rate."""
     value: float
     low: float | None
     high: float | None
     limit: float
+    one_error: float = 0.0
+    """What one wrong word costs. That alone never fails the gate."""
 
     @property
     def outcome(self) -> str:
         # 99 of 100 is exactly 99%, whatever the rounding.
-        if self.value < self.limit - 1e-12:
+        if self.value < min(self.limit, 1 - self.one_error) - 1e-12:
             return "failed"
         return "passed" if self.low is not None and self.low >= self.limit else "not proven"
 

@@ -6,9 +6,10 @@ CONTROL = "eager"
 PRECISIONS = ("fp32", "bf16", "fp16", "int8", "int4")
 LOW_BIT = ("int8", "int4")
 """These lose so much that only a score on real data shows whether they will do."""
-RECIPES = ("static", "bias-corrected", "mixed", "dynamic", "smoothed", "weights")
+RECIPES = ("static", "bias-corrected", "mixed", "dynamic", "smoothed", "weights", "decoder")
 """Ways of quantising to int8. docs/quantisation.md says what each does."""
-UNCALIBRATED = ("dynamic", "weights")
+DECODER_ONLY = "decoder"
+UNCALIBRATED = ("dynamic", "weights", DECODER_ONLY)
 
 Knob = bool | int | str
 

@@ -24,6 +24,7 @@ TIMED = 1
 """The probe that is timed."""
 REAL, VARIED, NOISE, RESIZED = "real", "varied from real", "noise", "other sizes"
 """The kinds of probe that aren't edge cases."""
+STREAM = "steps of a stream"
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,12 @@ class Axis:
     high: int
     places: tuple[tuple[int, int], ...]
     """Each input that has it, and which of its dimensions it is."""
+    step: int = 1
+    """The model takes only sizes that are `low` plus a multiple of this."""
 
     def __str__(self) -> str:
-        return f"{self.name}={self.low}..{self.high}"
+        steps = f" in steps of {self.step}" if self.step > 1 else ""
+        return f"{self.name}={self.low}..{self.high}{steps}"
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,8 @@ class Behaviour:
     """What wasn't checked, in words."""
     further_batches: int = 0
     """How many batches --inputs has beyond those that are probes."""
+    states: tuple[tuple[int, int], ...] = ()
+    """Each output that feeds back, and the input that it becomes."""
 
     @property
     def ordinary(self) -> list[int]:
@@ -206,8 +212,9 @@ class Snapshot:
 
     def timed_inputs(self) -> list[Arrays]:
         """One for each of `timed_lengths`."""
-        count, size = len(self.timed_lengths), len(self.behaviour.inputs)
+        count = len(self.timed_lengths)
         arrays = read_arrays(self.folder / TIMED_FILE) if count else []
+        size = len(arrays) // max(1, count)
         return [arrays[item * size : (item + 1) * size] for item in range(count)]
 
     def expected(self, probe: int) -> Arrays:

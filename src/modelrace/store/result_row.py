@@ -102,6 +102,7 @@ class ResultRow:
     answers: str | None = None
     require_same_answers: bool | None = None
     neighbour_overlap: float | None = None
+    differences_uri: str | None = None
 
     # speed
     latency_p50_ms: float | None = None
@@ -125,6 +126,8 @@ class ResultRow:
     release_speedup_high: float | None = None
     subnormal_slowdown: float | None = None
     preprocess_ms: float | None = None
+    postprocess_ms: float | None = None
+    real_time_factor: float | None = None
 
     # tokens
     input_tokens: int | None = None

@@ -20,7 +20,7 @@ from modelrace.environments.pinned import PIN
 from modelrace.errors import BadInput, unknown_name
 from modelrace.redaction import holds_credentials
 from modelrace.spec import trust
-from modelrace.spec.cases import Range
+from modelrace.spec.cases import BOX_FORMATS, Range
 from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.settings import PRECISIONS, RECIPES
 from modelrace.suite import pools
@@ -99,6 +99,13 @@ def _ranges(texts: list[str]) -> list[str]:
     return texts
 
 
+def state_of(text: str) -> tuple[str, str]:
+    output, _, given = (part.strip() for part in text.partition("="))
+    if not (output and given):
+        raise BadInput(f"expected OUTPUT=INPUT, as in 1=h or hidden=h, not '{text}'")
+    return output, given
+
+
 def _release(text: str) -> str:
     name, equals, version = text.replace(" ", "").partition("==")
     if not PIN.fullmatch(pin := canonicalize_name(name) + equals + version):
@@ -165,6 +172,18 @@ Names = Annotated[
     list[Text], Field(min_length=1), BeforeValidator(listed), AfterValidator(without_repeats)
 ]
 Ranges = Annotated[Names, AfterValidator(_ranges)]
+States = Annotated[
+    list[Annotated[Text, AfterValidator(lambda text: "=".join(state_of(text)))]],
+    BeforeValidator(
+        lambda value: (
+            [f"{k}={v}" for k, v in value.items()]
+            if isinstance(value, dict)
+            else [part for each in one_or_many(value) for part in listed(each)]
+        )
+    ),
+    AfterValidator(without_repeats),
+]
+BoxFormat = Annotated[str, choice("box format", *BOX_FORMATS)]
 Releases = Annotated[
     list[Annotated[Text, AfterValidator(_release)]],
     Field(max_length=8),

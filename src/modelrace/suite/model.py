@@ -45,9 +45,7 @@ class ModelSettings(Section):
     args: dict[str, JsonValue] | None = Field(
         None, description="Keyword arguments for the model's constructor."
     )
-    task: _Task | None = Field(
-        None, description="For hf: targets. By default, read from the model's config."
-    )
+    task: _Task | None = Field(None, description="By default, found from the model and its data.")
     git: fields.Address | None = Field(
         None, description="A repository. The model's relative paths are then inside it."
     )
@@ -72,14 +70,27 @@ class ModelSettings(Section):
         None, description="Lengths to sweep: the tokens that text is cut to."
     )
     dynamic: fields.Ranges | None = Field(
-        None, description="Axes that exports leave open: batch and sequence, as in batch=1..32."
+        None,
+        description="Axes that exports leave open: batch, sequence, height, width or INPUT:AXIS, "
+        "as in batch=1..32.",
+    )
+    state: fields.States | None = Field(
+        None, description="Outputs that are the next call's inputs, each as OUTPUT=INPUT."
+    )
+    language: fields.Spelt | None = Field(
+        None, description="The language that is spoken, as in en. By default it is detected."
+    )
+    box_format: fields.BoxFormat | None = Field(
+        None, description="How your own detector gives its boxes: xyxy, xywh or cxcywh."
     )
     prompt: fields.Verbatim | None = Field(None, description="The text that a generator goes on.")
     prompt_length: Sweep | None = Field(
         None, description="Lengths of a built-in prompt to sweep, in tokens. 32 by default."
     )
     new_tokens: Sweep | None = Field(
-        None, description="Numbers of tokens to generate, to sweep. 64 by default."
+        None,
+        description="Numbers of tokens to generate, to sweep: 64, or for speech and text2text "
+        "at most 256.",
     )
     data: Text | None = Field(None, description="The dataset that every engine is scored on.")
     max_samples: fields.Count | None = Field(
@@ -179,6 +190,9 @@ class Model(ModelSettings):
                 text_prefix=self.text_prefix,
                 calibration=self._data(self.calibration, True) if self.calibration else None,
                 dynamic=tuple(map(Range.parse, self.dynamic or ())),
+                states=tuple(map(fields.state_of, self.state or ())),
+                language=self.language,
+                box_format=self.box_format,
                 metric=self.metric,
                 classes=classes,
                 preprocess=self.preprocess.model_dump(exclude_none=True) if self.preprocess else {},
@@ -209,7 +223,8 @@ class Model(ModelSettings):
 
 def check_combination(case: Case) -> None:
     kinds.check_request(case)
-    if case.target.file and not (case.input_shapes or case.inputs or case.data or case.recipe):
+    has_example = case.input_shapes or case.inputs or case.data or case.recipe
+    if case.target.file and not has_example:
         raise BadInput(
             f"{case.name} needs an example of its input. Give --input-shape 1,3,224,224, "
             "--inputs or --data."

@@ -9,6 +9,7 @@ from modelrace.spec.graphs import LoadedGraph
 
 class Eager(TorchEngine):
     position = 1
+    owns_decode_loop = True
 
     def load(self, source: Source) -> LoadedGraph:
         from modelrace.engines.torch_based import modules

@@ -7,6 +7,7 @@ import onnx
 import torch
 
 from modelrace.engines.onnxruntime import remedies
+from modelrace.errors import Unsupported
 from modelrace.models.adapter import Adapter
 from modelrace.models.attention import has_attention, with_explicit_attention
 from modelrace.models.programs import export_program
@@ -26,7 +27,13 @@ def write_onnx(
         return "trace", _write_traced(model, example, (inputs, outputs), file)
     options: dict[str, Any] = {}
     # Given a module, the exporter would go on to ways that freeze a branch without a word.
-    exported = export_program(model, example)
+    try:
+        exported = export_program(model, example)
+    except Unsupported:
+        # Shapes that follow the values, as after NMS, stop torch.export but not a trace.
+        if remedy or setting.precision != "fp32" or not _has_own_nms(model):
+            raise
+        return "trace", _write_traced(model, example, (inputs, outputs), file)
     if remedies.ATTENTION in remedy:
         exported = with_explicit_attention(exported)
     elif on_cpu and has_attention(exported) and any(a.name == "sequence" for a in model.axes):
@@ -44,6 +51,13 @@ def write_onnx(
     else:
         program.save(file)
     return "torch.export", None
+
+
+def _has_own_nms(model: Adapter) -> bool:
+    """torchvision's detectors are written to be traced."""
+    return any(
+        type(part).__module__.startswith("torchvision.models.detection") for part in model.modules()
+    )
 
 
 def _name_ports(graph: Any, inputs: list[str], outputs: list[str]) -> None:

@@ -27,6 +27,7 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     model, size = onnx.load(exported), sum(f.stat().st_size for f in exported.parent.iterdir())
     # The exporter's notes on shapes no longer hold once the quantiser has transposed a weight.
     del model.graph.value_info[:]
+    _fold_transposed_weights(model.graph)
     ports = [port.name for port in model.graph.input]
     layers = [node.name for node in model.graph.node if node.op_type in _WEIGHTED]
     in_float = _float_nodes(model.graph.node, job.float_layers)
@@ -59,6 +60,18 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     weights = onnx.load(file, load_external_data=False).graph.initializer
     if not any(weight.data_type == onnx.TensorProto.INT8 for weight in weights):
         raise Unsupported("ONNX Runtime's quantiser left no layer in int8")
+
+
+def _fold_transposed_weights(graph: Any) -> None:
+    """A head that is tied to an embedding reads it transposed, and would pass for no weight."""
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    multiplied = {node.input[1] for node in graph.node if node.op_type == "MatMul"}
+    for node in [node for node in graph.node if node.op_type == "Transpose"]:
+        if node.input[0] in weights and node.output[0] in multiplied:
+            order = node.attribute[0].ints if node.attribute else None
+            turned = onnx.numpy_helper.to_array(weights[node.input[0]]).transpose(order)
+            graph.initializer.append(onnx.numpy_helper.from_array(turned, node.output[0]))
+            graph.node.remove(node)
 
 
 def _feeds(job: QuantizeJob, ports: list[str]) -> Iterator[dict[str, Array]]:

@@ -12,16 +12,27 @@ import torch
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.predict import (
     pickled_decoders,
+    pickled_encoder_decoders,
     pickled_runners,
     to_channels_last,
 )
 from modelrace.models.adapter import adapt, as_tensors, main_dtype, named_outputs, output_arrays
+from modelrace.models.encoder_decoder import own_cache
 from modelrace.models.greedy import GreedyDecoder, Step
 from modelrace.models.kv_cache import growing_cache
+from modelrace.models.sequence_decoding import StepDecoder
 from modelrace.models.weights import distinct_state
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
-from modelrace.spec.graphs import DecoderGraph, Labels, Loaded, LoadedDecoder, LoadedGraph
+from modelrace.spec.graphs import (
+    DecoderGraph,
+    EncoderDecoderGraph,
+    Labels,
+    Loaded,
+    LoadedDecoder,
+    LoadedEncoderDecoder,
+    LoadedGraph,
+)
 from modelrace.spec.operators import Operator
 from modelrace.spec.settings import Setting
 
@@ -60,12 +71,13 @@ def ship_pickled(source: Source, folder: Path, compiling: dict[str, Any] | None 
     from modelrace.usercode.pickling import pickle_with_code
 
     graph, model = source.graph, source.graph.build()
-    decodes = isinstance(graph, DecoderGraph)
-    model = model if decodes else adapt(graph, model)[0]
+    decoders = {DecoderGraph: pickled_decoders, EncoderDecoderGraph: pickled_encoder_decoders}
+    decoder: Any = decoders.get(type(graph))
+    model = model if decoder else adapt(graph, model)[0]
     move_model(model, dataclasses.replace(source.setting, device="cpu"))
     needed = pickle_with_code(model, folder / "model.pkl", with_tensors=True)
     settings = shipped_settings(source) | {"compile": compiling}
-    return Shipped(pickled_decoders if decodes else pickled_runners, settings, ["torch", *needed])
+    return Shipped(decoder or pickled_runners, settings, ["torch", *needed])
 
 
 def take_device(setting: Setting) -> None:
@@ -117,8 +129,11 @@ def wrap_module(
     ready: LoadedGraph
     if isinstance(source.graph, DecoderGraph):
         ready = LoadedDecoder(labels, GreedyDecoder(step or growing_cache(module, setting.device)))
+    elif isinstance(source.graph, EncoderDecoderGraph):
+        ready = LoadedEncoderDecoder(labels, StepDecoder(own_cache(module, setting.device)))
     else:
-        ready = Loaded(labels, functools.partial(_bind, module, source, call), output_arrays)
+        bind = functools.partial(_bind, module, source, call)
+        ready = Loaded(labels, bind, output_arrays, run=functools.partial(_run, bind))
     return dataclasses.replace(
         ready,
         profile=functools.partial(_profile, setting.device_type),
@@ -141,8 +156,16 @@ def has_precision(setting: Setting) -> bool:
     )
 
 
-def _bind(module: Any, source: Source, call: Call | None, inputs: Arrays) -> Callable[[], Any]:
-    setting, tensors = source.setting, as_tensors(inputs)
+def _run(bind: Callable[[Arrays, bool], Callable[[], Any]], inputs: Arrays) -> Arrays:
+    tensors = (tensor for _, tensor in named_outputs(bind(inputs, False)()))
+    return [(t.float() if t.dtype in HALVES.values() else t).numpy() for t in tensors]
+
+
+def _bind(
+    module: Any, source: Source, call: Call | None, inputs: Arrays, copies: bool = True
+) -> Callable[[], Any]:
+    setting = source.setting
+    tensors = as_tensors(inputs) if copies else [*map(torch.from_numpy, inputs)]
     mutates = source.graph.mutates_inputs
 
     def bound(given: Sequence[torch.Tensor]) -> Callable[[], Any]:

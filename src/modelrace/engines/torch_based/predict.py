@@ -7,8 +7,10 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
+from modelrace.models.encoder_decoder import own_cache
 from modelrace.models.greedy import GreedyDecoder
 from modelrace.models.kv_cache import growing_cache
+from modelrace.models.sequence_decoding import StepDecoder
 from modelrace.spec.arrays import Arrays, Runner
 
 
@@ -52,3 +54,7 @@ def pickled_runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
 def pickled_decoders(folder: Path, settings: dict[str, Any]) -> Iterator[GreedyDecoder]:
     step = growing_cache(unpickled(folder, settings), settings["device"])
     yield GreedyDecoder(torch.inference_mode()(step))
+
+
+def pickled_encoder_decoders(folder: Path, settings: dict[str, Any]) -> Iterator[StepDecoder]:
+    yield StepDecoder(own_cache(unpickled(folder, settings), settings["device"]))

@@ -4,10 +4,10 @@ import contextlib
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from modelrace.errors import BadInput
-from modelrace.kinds.plans import ShippingPlan
+from modelrace.kinds.plans import ScoringPlan, ShippingPlan
 from modelrace.kinds.supervised.base import Supervised
 from modelrace.spec.cases import Case
 from modelrace.spec.snapshot import Behaviour
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from modelrace.kinds.resolve import Resolved
     from modelrace.models.sources.built import Built
     from modelrace.usercode.importing import UserCode
+
+_Plan = TypeVar("_Plan", ScoringPlan, ShippingPlan)
 
 
 class ImageClassification(Supervised):
@@ -56,6 +58,12 @@ class ImageClassification(Supervised):
             return preprocess.HubProcessor(settings, folder, case)
         return super().preprocessor(settings, folder, case, code)
 
+    def plan_scoring(
+        self, resolved: "Resolved", survey: "Survey", behaviour: Behaviour
+    ) -> ScoringPlan:
+        plan = super().plan_scoring(resolved, survey, behaviour)
+        return _at_own_sizes(plan, behaviour) if survey.has_masks else plan
+
     def plan_shipping(
         self, resolved: "Resolved", behaviour: Behaviour, folder: Path
     ) -> ShippingPlan:
@@ -67,7 +75,7 @@ class ImageClassification(Supervised):
                 return dataclasses.replace(
                     plan, preprocessing={"image": dataclasses.asdict(fitted)}
                 )
-        return plan
+        return _at_own_sizes(plan, behaviour) if plan.masks else plan
 
     def predictor(self, plan: ShippingPlan) -> type[Any]:
         from modelrace.kinds.image_classification.predict import Segmenter
@@ -76,6 +84,16 @@ class ImageClassification(Supervised):
         return (
             Segmenter if plan.masks and "image" in plan.preprocessing else super().predictor(plan)
         )
+
+
+def _at_own_sizes(plan: _Plan, behaviour: Behaviour) -> _Plan:
+    """A segmenter whose height and width are open takes each image as it is, one at a time."""
+    axes = {axis.name: (axis.low, axis.high, axis.step) for axis in behaviour.axes}
+    steps = plan.preprocessing.get("image")
+    if not (steps and {"height", "width"} <= set(axes) and behaviour.batch_size == 1):
+        return plan
+    sides = {"sides": (axes["height"], axes["width"])}
+    return dataclasses.replace(plan, preprocessing={**plan.preprocessing, "image": steps | sides})
 
 
 KIND = ImageClassification

@@ -14,8 +14,21 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.images import IGNORED, PILLOW_MODES
 
 
+def steps_for(size: tuple[int, ...], steps: Any) -> Any:
+    """For an image of this width and height, which may keep its own size."""
+    if not (sides := getattr(steps, "sides", ())):
+        return steps
+    ratio = min(1, sides[0][1] / size[1], sides[1][1] / size[0])
+    own = tuple(
+        min(high, low + max(0, round((side * ratio - low) / step)) * step)
+        for side, (low, high, step) in zip(size[::-1], sides, strict=True)
+    )
+    return SimpleNamespace(**vars(steps) | {"size": own, "resize": own, "fit": "stretch"})
+
+
 def preprocess_image(image: Image.Image, steps: Any) -> np.ndarray:
     """`steps` has the fields of an ImageSteps."""
+    steps = steps_for(image.size, steps)
     image = convert_mode(image, PILLOW_MODES[steps.channels])
     mean, std = np.array(steps.mean, np.float32), np.array(steps.std, np.float32)
     grey = np.broadcast_to(np.rint(mean * 255), steps.channels).astype(int)
@@ -75,9 +88,11 @@ class Segmenter(Classifier):
     def predict_batch(self, items: Sequence[Any]) -> list[Any]:
         """Beside the outputs, each pixel's class at the image's own size. 255 was cropped away."""
         images = [open_image(item) for item in items]
-        steps = SimpleNamespace(**self.manifest["preprocessing"])
-        results = []
-        for image, outputs in zip(images, self.outputs_of(images), strict=True):
+        usual, results = SimpleNamespace(**self.manifest["preprocessing"]), []
+        batches = [[image] for image in images] if usual.sides else [images]
+        answers = (outputs for batch in batches for outputs in self.outputs_of(batch))
+        for image, outputs in zip(images, answers, strict=True):
+            steps = steps_for(image.size, usual)
             scores = outputs[self.manifest["main_output"]][0]
             classes = likeliest_class(scores, self.manifest["threshold"]).astype(np.int32)
             size, (left, top) = placement(image, steps)

@@ -17,6 +17,7 @@ from modelrace.kinds.image_classification.predict import (
     open_image,
     preprocess_image,
     resized_and_cropped,
+    steps_for,
 )
 from modelrace.kinds.predict import all_close
 from modelrace.kinds.preprocessor import PROCESSOR_FOLDER, Preprocessor, RawItems
@@ -31,7 +32,7 @@ from modelrace.spec.snapshot import Snapshot
 
 _SAMPLE_FILE = "sample.png"
 # Another release of Pillow may round a resized pixel the other way.
-_PIXEL_STEPS = 2.5 / 255
+PIXEL_STEPS = 2.5 / 255
 
 
 def _open_rgb(item: Any) -> Image.Image:
@@ -63,7 +64,7 @@ class _Images(Preprocessor):
             dataclasses.asdict(steps),
             ("pillow",),
             *self.shipped_sample(snapshot, folder),
-            allowed_difference=_PIXEL_STEPS / min(steps.std),
+            allowed_difference=PIXEL_STEPS / min(steps.std),
         )
 
 
@@ -71,6 +72,7 @@ class ImagePreprocessor(_Images):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         self._steps = ImageSteps.from_json(settings["image"])
+        self.sizes_vary = bool(self._steps.sides)
 
     def __str__(self) -> str:
         return str(self._steps)
@@ -84,7 +86,8 @@ class ImagePreprocessor(_Images):
         if flat.ndim != 2:
             return mask
         numbers = Image.fromarray(flat.astype(np.int32))
-        fitted = resized_and_cropped(numbers, self._steps, Image.Resampling.NEAREST, IGNORED)
+        steps = steps_for(numbers.size, self._steps)
+        fitted = resized_and_cropped(numbers, steps, Image.Resampling.NEAREST, IGNORED)
         return np.asarray(fitted, np.int64)
 
     def ship(self, snapshot: Snapshot, folder: Path) -> ShippedPreprocessing:
@@ -169,9 +172,10 @@ def steps_of_processor(processor: Any) -> ImageSteps:
 def _plain_steps(case: Case, shape: tuple[int, ...] | None, survey: Survey | None) -> ImageSteps:
     if shape:
         return ImageSteps((1, 1), (1, 1))  # to be adapted to the shape
-    if survey is None or len(survey.image_sizes) > 1:
+    is_open = {"height", "width"} <= {each.name for each in case.dynamic}
+    if survey is None or (len(survey.image_sizes) > 1 and not (is_open and survey.has_masks)):
         raise BadInput(
             f"The images differ in size. Say what {case.name} takes: --input-shape 1,3,224,224."
         )
-    (size,) = survey.image_sizes
+    size = max(survey.image_sizes)
     return ImageSteps(size, size, channels=3 if survey.has_colour else 1)

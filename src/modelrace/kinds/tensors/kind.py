@@ -19,6 +19,7 @@ class Tensors(Supervised):
     task = "feature-extraction"
     architectures = ("Model", "ForMaskedLM", "ForPreTraining")
     generality = 2
+    own_settings = ("states",)
     training_task = "text-classification"
 
     def claims(self, task: str | None, modality: str | None, built: "Built") -> bool:
@@ -48,8 +49,10 @@ class Tensors(Supervised):
         return super().preprocessor(settings, folder, case, code)
 
     def predictor(self, plan: ShippingPlan) -> type[Any]:
-        from modelrace.kinds.tensors.predict import TableModel
+        from modelrace.kinds.tensors.predict import StreamingModel, TableModel
 
+        if plan.states:
+            return StreamingModel
         return TableModel if "columns" in plan.preprocessing else super().predictor(plan)
 
 

@@ -1,4 +1,4 @@
-"""From a table's rows to vectors. This source is copied into a shipped predict.py."""
+"""Rows of a table, and streams. This source is copied into a shipped predict.py."""
 
 import csv
 import json
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from modelrace.kinds.predict import Manifest, Prepare, read_arrays
+from modelrace.kinds.predict import Manifest, Prepare, in_order, read_arrays
 from modelrace.kinds.supervised.predict import Classifier
 from modelrace.spec.arrays import Array, Arrays
 
@@ -65,3 +65,50 @@ class TableModel(Classifier):
                     f"Row {number} of {item} has {len(row)} fields, not {len(header)}."
                 )
         return [{n: cell or "nan" for n, cell in zip(header, row, strict=True)} for row in rows]
+
+
+class StreamingModel(Classifier):
+    """It keeps its states from one call to the next, and so serves one stream at a time."""
+
+    def __init__(self, *parts: Any) -> None:
+        self.reset()
+        super().__init__(*parts)
+
+    def reset(self) -> None:
+        """Start a new stream, with states of zeros."""
+        self.state: dict[int, Array] = {}
+
+    def answer(self, inputs: Any) -> Arrays:
+        """Given its states too, it is one plain call, which neither reads nor changes its own."""
+        specs, states = self.manifest["inputs"], {given for _, given in self.manifest["states"]}
+        if isinstance(inputs, dict) and any(specs[index]["name"] in inputs for index in states):
+            return super().answer(inputs)
+        if isinstance(inputs, list | tuple) and len(inputs) == len(specs):
+            return super().answer(inputs)
+        fresh = [index for index in range(len(specs)) if index not in states]
+        given = in_order(inputs, {"inputs": [specs[index] for index in fresh]})
+        arrays = dict(zip(fresh, given, strict=True))
+        arrays |= self.state or {index: self._zeros(index, arrays) for index in states}
+        try:
+            outputs = super().answer([arrays[index] for index in range(len(specs))])
+        except RuntimeError as error:
+            raise RuntimeError(f"{error}. If the batch has changed, call reset().") from error
+        self.state = {given: outputs[made].copy() for made, given in self.manifest["states"]}
+        return outputs
+
+    def predict(self, items: Any) -> list[Any]:
+        """Each item is one step."""
+        if isinstance(items, str | Path | dict | np.ndarray):
+            items = [items]
+        steps = (read_arrays(item) if isinstance(item, str | Path) else item for item in items)
+        return [self.result(self.answer(inputs)) for inputs in steps]
+
+    def _zeros(self, index: int, given: dict[int, Array]) -> Array:
+        """An open axis is as long as it is in the inputs that were given."""
+        spec = self.manifest["inputs"][index]
+        shape = [size[0] if isinstance(size, list) else size for size in spec["shape"]]
+        for places in self.manifest["axes"].values():
+            sizes = [given[i].shape[dimension] for i, dimension in places if i in given]
+            for dimension in (dimension for i, dimension in places if i == index and sizes):
+                shape[dimension] = sizes[0]
+        return np.zeros(shape, spec["dtype"])

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from modelrace.errors import BadInput, OtherLayout
-from modelrace.kinds.base import Kind
+from modelrace.kinds.base import Kind, plan_with_agreement
 from modelrace.kinds.plans import ScoringPlan, ShippingPlan
 from modelrace.kinds.registry import architecture_of
 from modelrace.kinds.text_encoders.session import TextSession
@@ -107,6 +107,7 @@ class TextEncoder(Kind):
         others = {
             "--inputs": case.inputs,
             "--input-shape": case.input_shapes,
+            **{f"--dynamic {a.name}": a.name not in ("batch", "sequence") for a in case.dynamic},
             **{f"preprocess.{key}": key != "tokenizer" for key in case.preprocess},
         }
         if flag := next((flag for flag, value in others.items() if value), None):
@@ -174,13 +175,7 @@ class TextEncoder(Kind):
     def plan_scoring(
         self, resolved: "Resolved", survey: "Survey", behaviour: Behaviour
     ) -> ScoringPlan:
-        """Without labels there is a metric all the same, which says when two answers agree."""
-        from modelrace.datasets.survey import no_labels
-
-        if resolved.case.metric and not survey.labelled:
-            raise no_labels(survey.dataset)
-        metric = resolved.case.metric or next(iter(self.metrics))
-        return ScoringPlan(resolved.preprocessor.settings, metric, survey.labelled, 0)
+        return plan_with_agreement(self, resolved, survey)
 
     def predictor(self, plan: ShippingPlan) -> type[Any]:
         from modelrace.kinds.text_encoders.predict import TextModel

@@ -13,8 +13,10 @@ from modelrace.datasets.survey import Survey
 from modelrace.errors import BadInput
 from modelrace.kinds.text_encoders.predict import Row
 from modelrace.kinds.text_encoders.preprocess import SAMPLE, Part, RowPreprocessor
+from modelrace.kinds.timed_items import fair_quantiles
 from modelrace.models.adapter import as_tensors, output_arrays
-from modelrace.models.axes import LARGEST_BATCH, with_axes
+from modelrace.models.axes import with_axes
+from modelrace.models.axis_finding import LARGEST_BATCH
 from modelrace.models.examples import REAL_BATCHES, Examples, from_batches
 from modelrace.models.probes import Probe
 from modelrace.models.sources.built import Built
@@ -80,8 +82,7 @@ class Lengths:
         tokens = self._batch * np.mean([len(part.row.ids) for part in self._drawn])
         work = tokens * sum(parameter.numel() for parameter in self._model.parameters())
         count = next((n for n in _TIMED_BATCHES if n * work <= _TIMED_WORK), _TIMED_BATCHES[-1])
-        ranks = sorted(range(count), key=lambda rank: f"{rank:08b}"[::-1])
-        return [self._parts_from(self._start_at((rank + 0.5) / count)) for rank in ranks]
+        return [self._parts_from(self._start_at(each)) for each in fair_quantiles(count)]
 
     def open_axes(self, probes: list[Probe], behaviour: Behaviour) -> tuple[list[Probe], Behaviour]:
         """With probes at each bound, and an example that freezes neither size nor padding."""

@@ -29,10 +29,14 @@ class TextGeneration(Kind):
         "tokens/s": "tokens_per_s",
     }
     calibrates = False
+    own_settings = ("new_tokens",)
     session = GenerationSession
 
     def is_requested(self, case: Case) -> bool:
-        return bool(case.task == self.task or case.prompt or case.prompt_length or case.new_tokens)
+        """With data or another task, --new-tokens may be the cap of an encoder-decoder."""
+        may_be_a_cap = case.target.source == "hf" and (case.task or case.data or case.language)
+        is_counted = case.new_tokens and not (may_be_a_cap or case.text_prefix)
+        return bool(case.task == self.task or case.prompt or case.prompt_length or is_counted)
 
     def check_request(self, case: Case) -> None:
         if case.target.source != "hf" or case.task not in (None, self.task):

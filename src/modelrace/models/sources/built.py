@@ -27,7 +27,7 @@ class Built:
     task: str | None = None
     image_steps: ImageSteps | None = None
     processor: Callable[[], Any] | None = None
-    """Loads its Hugging Face tokenizer or image processor."""
+    """Loads its Hugging Face tokenizer, or image or audio processor."""
     class_names: Callable[[], ClassNames] = tuple
     training_id: str | None = None
     trained_on: str | None = None
@@ -50,7 +50,7 @@ class Built:
 
     @property
     def main_input(self) -> str | None:
-        """What its Hugging Face processor makes: input_ids or pixel_values."""
+        """What its Hugging Face processor makes, such as input_ids or pixel_values."""
         return getattr(self.model, "main_input_name", None) if self.processor else None
 
 

@@ -16,6 +16,8 @@ from modelrace.spec.cases import Case
 from modelrace.usercode.importing import UserCode
 
 _CONFIG_FILE = "config.json"
+_AUDIO = ("input_features", "input_values")
+_PROCESSED = ("input_ids", "pixel_values", *_AUDIO)
 
 
 class HubTask(Protocol):
@@ -82,7 +84,7 @@ def locate(
             weights,
             revision=case.revision,
             task=task.task,
-            processor=processor if model.main_input_name in ("input_ids", "pixel_values") else None,
+            processor=processor if model.main_input_name in _PROCESSED else None,
             class_names=lambda: class_names(model),
             find_file=functools.partial(_find_file, [case, base]),
         )
@@ -162,8 +164,10 @@ def _processor(case: Case, model: Any) -> Any:
         return load_tokenizer(case.preprocess["tokenizer"], case)
     if model.main_input_name == "input_ids":
         return load_tokenizer(name, case, revision)
-    with _reading(f"the image processor of {name}"):
-        return transformers.AutoImageProcessor.from_pretrained(
+    is_audio = model.main_input_name in _AUDIO
+    auto = transformers.AutoProcessor if is_audio else transformers.AutoImageProcessor
+    with _reading(f"the {'audio' if is_audio else 'image'} processor of {name}"):
+        return auto.from_pretrained(
             name, revision=revision, trust_remote_code=case.trust.trust_remote_code
         )
 

@@ -1,0 +1,1 @@
+"""What speech recognition and translation share: a source in, and greedy tokens out."""

@@ -1,0 +1,1 @@
+"""Detecting objects: an image in, and boxes out."""

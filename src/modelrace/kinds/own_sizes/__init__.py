@@ -1,0 +1,1 @@
+"""What the kinds share that take one image, recording or text at its own size."""

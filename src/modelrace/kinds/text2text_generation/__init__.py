@@ -1,0 +1,1 @@
+"""Translating or summarising with an encoder-decoder."""
