@@ -131,11 +131,12 @@ def list_loss(model, pixels, boxes):
 
 
 def ssd():
-    from torchvision.models.detection import SSD
     from torchvision.models.detection.anchor_utils import DefaultBoxGenerator
+    from torchvision.models.detection.ssd import SSD
 
     anchors = DefaultBoxGenerator([[2]], scales=[0.3, 0.45])
-    return SSD(backbone(), anchors, (64, 64), 3, score_thresh=0.05)
+    (body := backbone()).out_channels = [32]
+    return SSD(body, anchors, (64, 64), 3, score_thresh=0.05)
 
 
 def _anchors():

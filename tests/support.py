@@ -224,6 +224,13 @@ def finish_cli(*arguments, **variables):
     return json.loads(out)
 
 
+def ship(cli, store, engine):
+    folder = Path(store).with_name(engine)
+    code, _, err = cli("ship", "--store", store, "--engine", engine, "--to", folder)
+    assert code == 0, err
+    return folder
+
+
 def predict(folder, *arguments, python=sys.executable):
     command = [python, "-I", folder / "predict.py", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)

@@ -19,7 +19,10 @@ def sentences(count, seed=0):
 
 def tones(seconds, seed, rate=RATE):
     generator, times = np.random.default_rng(seed), np.arange(round(seconds * rate)) / rate
-    waves = (np.sin(2 * np.pi * generator.uniform(100, 3000) * times) * np.sin(times * n) for n in (3, 7, 11))
+    waves = (
+        np.sin(2 * np.pi * generator.uniform(100, 3000) * times) * np.sin(times * n)
+        for n in (3, 7, 11)
+    )
     return (0.2 * sum(waves)).astype(np.float32)
 
 
@@ -107,11 +110,17 @@ def write_translator(folder, family="T5"):
         config = hf.T5Config(**sizes, **tokens, decoder_start_token_id=0, initializer_factor=2.0)
     else:
         config = hf.BartConfig(
-            **_LAYERS, **tokens, decoder_start_token_id=1, bos_token_id=3, max_position_embeddings=40
+            **_LAYERS,
+            **tokens,
+            decoder_start_token_id=1,
+            bos_token_id=3,
+            max_position_embeddings=40,
         )
     model = getattr(hf, f"{family}ForConditionalGeneration")(config)
     model.generation_config.forced_eos_token_id = None
     model.generation_config.forced_bos_token_id = 3 if family == "Bart" else None
+    if family == "Bart":
+        model.final_logits_bias[0, :5] = -3  # or it would write only special tokens
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -1,11 +1,16 @@
+import inspect
 import subprocess
 import sys
 
 import numpy as np
+import pytest
+import torch
 from PIL import Image
 
 import modelrace
-from support import OWN, predictions
+from encoders import load_shipped
+from streaming_models import UNet
+from support import OWN, predictions, ship
 
 USES = """
 import numpy, predict, pytest
@@ -39,3 +44,24 @@ def test_a_mask_has_its_images_size_and_outputs_have_their_own_names(race, store
     assert np.array_equal(answer["mask"], expected)
     assert answer["mean"] == answer["output['mean']"]
     subprocess.run([sys.executable, "-B", "-c", USES], cwd=folder, check=True)
+
+
+def test_one_u_net_gives_eagers_binary_masks_at_any_size(race, store, cli, tmp_path):
+    generator, model, expected = np.random.default_rng(0), UNet(), []
+    for name in ("images", "masks"):
+        (tmp_path / "set" / name).mkdir(parents=True)
+    for index, size in enumerate([(64, 64), (96, 128), (64, 80)]):
+        image = generator.choice(np.array([0, 60, 200, 255], np.uint8), (*size, 3))
+        expected.append(model(torch.tensor(image).permute(2, 0, 1)[None] / 255)[0, 0].detach() > 0)
+        Image.fromarray(image).save(tmp_path / f"set/images/{index}.png")
+        Image.fromarray(expected[-1].numpy()).convert("L").save(tmp_path / f"set/masks/{index}.png")
+    options = {"data": tmp_path / "set", "input_shape": "1,3,64,64", "dynamic": "height,width"}
+    rows = race(f"{inspect.getfile(UNet)}:UNet", **options)
+    assert {(row["status"], row["score"]) for row in rows.values()} == {("ok", 1)}
+    assert rows["eager"]["dynamic"] == "height=16..256 in steps of 4,width=16..256 in steps of 4"
+    shipped = load_shipped(ship(cli, store, "openvino"))
+    found = shipped.predict(sorted((tmp_path / "set/images").iterdir()))
+    assert all(np.array_equal(a["mask"], b) for a, b in zip(found, expected, strict=True))
+    assert np.shape(shipped.predict([Image.new("RGB", (301, 33))])[0]["mask"]) == (33, 301)
+    with pytest.raises(ValueError, match="multiple of 4"):
+        shipped.answer(np.zeros((1, 3, 65, 64), "f"))

@@ -26,7 +26,7 @@ def export_graph(setting: Setting, snapshot: Snapshot, name: str, folder: Path) 
     with (
         refusal_is_unsupported("export") if engine.export_environment else contextlib.nullcontext()
     ):
-        module = graph.build()
+        module = graph.for_export(graph.build())
     with refusal_is_unsupported("export"):
         return engine.export_graph(graph, module, own).inside(own.relative_to(folder))
 

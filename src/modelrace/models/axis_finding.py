@@ -39,8 +39,10 @@ class AxisFinder:
             "width": lambda: self._side("width"),
         }
         axes = [finders[name]() for name in stated if name in finders]
-        taken = {place for axis in axes for place in axis.places}
-        named = [axis for axis in named if axis.places[0] not in taken]
+        for axis, own in itertools.product(axes, list(named)):
+            if own.places[0] in axis.places:
+                stated[axis.name] = stated[axis.name] or stated[own.name]
+                named.remove(own)
         found = []
         for group in self._tied([*axes, *named]) if named else ([axis] for axis in axes):
             places = tuple(place for axis in group for place in axis.places)
@@ -99,15 +101,15 @@ class AxisFinder:
         axis = Axis("batch", 1, max(LARGEST_BATCH, size), usual)
         if self._takes({axis: size + 1}):
             return axis
-        if rest := tuple(place for place in usual if place[0] not in elsewhere) if named else ():
-            return dataclasses.replace(axis, places=rest)
         choices = [
             [(index, d) for d, length in enumerate(shape) if length == size]
             for index, shape in enumerate(self._shapes)
         ]
         tried = itertools.islice(itertools.product(*filter(None, choices)), _MOST_TRIED)
         others = (dataclasses.replace(axis, places=places) for places in tried)
-        return next((other for other in others if self._takes({other: size + 1})), axis)
+        rest = tuple(place for place in usual if place[0] not in elsewhere) or usual
+        taken = (other for other in others if self._takes({other: size + 1}))
+        return next(taken, dataclasses.replace(axis, places=rest))
 
     def _sequence(self) -> Axis:
         """The second or third axis: whichever the model takes in another length."""

@@ -7,6 +7,7 @@ the graph for Python has been frozen. Reading a shape is harmless, since shapes 
 
 import enum
 import gc
+import inspect
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -39,6 +40,7 @@ _MADE_FROM_SIZES = {"arange", "linspace", "zeros", "ones", "empty", "full", "eye
 _SHAPE_FOLLOWS_VALUES = {
     *("nonzero", "argwhere", "masked_select", "unique", "unique_consecutive", "bincount", "nms")
 }
+_HARMLESS = ("batched_nms", "check_roi_boxes_shape", "resize_boxes")
 _LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parent, Path(calls.__file__).parent)
 
 
@@ -142,11 +144,11 @@ def _tensors(value: object) -> list[torch.Tensor]:
 
 
 def _caller() -> str | None:
-    """None where torchvision chooses, by the number of boxes, between two ways to one result."""
-    for frame in reversed(traceback.extract_stack()):
-        path = Path(frame.filename)
-        if frame.name == "batched_nms" and path.match("torchvision/ops/boxes.py"):
+    """None in those of torchvision's functions that read only sizes, or freeze no result."""
+    for frame, line in traceback.walk_stack(inspect.currentframe()):
+        path = Path(frame.f_code.co_filename)
+        if frame.f_code.co_qualname.partition(".")[0] in _HARMLESS and "torchvision" in path.parts:
             return None
         if not any(map(path.is_relative_to, _LIBRARY_FOLDERS)):
-            return f"{path.name}, line {frame.lineno}"
+            return f"{path.name}, line {line}"
     return "an unknown place"

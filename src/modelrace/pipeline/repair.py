@@ -40,6 +40,8 @@ def repair_entry(run: Run, entry: Entry, control: Entry, threads: int) -> Entry:
                 repaired_fault=entry.reason,
                 failing_input=entry.failing_input,
             )
+    if entry.exported is None:  # it broke while it was exported, and never gave an answer
+        return entry.stopped("unsupported", str(entry.reason))
     reason = [entry.reason]
     if tried:
         reason.append(f"No remedy helped ({'; '.join(tried)})")

@@ -42,6 +42,8 @@ class Graph:
     """Its inputs in the probe EXAMPLE, which it is exported with, or TIMED."""
     axes: tuple[Axis, ...] = ()
     mutates_inputs: bool = False
+    for_export: Callable[[Any], Any] = lambda module: module
+    """Rewrites what exporters can't follow into a form that gives the same answers."""
 
     def folder_in(self, artifact: Path) -> Path:
         return artifact if self.name == MAIN else artifact / self.name

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,10 @@ from scipy.stats import spearmanr
 import encoders
 import modelrace
 from encoders import load_shipped, sentences, write_embedder, write_encoder
-from support import predictions, quick_race, statuses, without_prefect
+from support import predictions, quick_race, ship, statuses, without_prefect
 
 TEXTS = sentences(80)
 LEARN = {"optimizer": "adam", "lr": 0.01, "batch_size": 16, "weight_decay": 0}
-
-
-def ship(cli, store, engine):
-    folder = Path(store).with_name(engine)
-    code, _, err = cli("ship", "--store", store, "--engine", engine, "--to", folder)
-    assert code == 0, err
-    return folder
 
 
 @pytest.fixture(scope="module")

@@ -131,7 +131,7 @@ def _label(
                 raise ValueError
         except (KeyError, TypeError, ValueError):
             raise BadInput(
-                f"{where} has an annotation with no category_id, or no bbox of x, y, width and height."
+                f"{where} has a box with no category_id, or no bbox of x, y, width and height."
             ) from None
         if category not in categories:
             raise BadInput(f"{where} has a box of category {category}, which is not listed.")

@@ -23,9 +23,7 @@ def open_boxes(data: Data) -> Dataset:
         return found
     path = Path(data.source)
     if not (path.is_dir() and folders.holds_images(path)):
-        raise OtherLayout(
-            f"{path.name} is no COCO JSON file, YOLO folder or folder of images, as a detector needs."
-        )
+        raise OtherLayout(f"{path.name} is not COCO JSON, a YOLO folder or a folder of images.")
     folder = folders.split_within(path, data) or path
 
     def samples() -> Iterator[Sample]:

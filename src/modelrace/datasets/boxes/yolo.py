@@ -1,4 +1,4 @@
-"""YOLO folders: a .txt for each image, with a class and a box in shares of the image on each line."""
+"""YOLO folders: a .txt for each image, with a class and a box on each line."""
 
 import os
 from collections.abc import Iterator

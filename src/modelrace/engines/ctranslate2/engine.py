@@ -51,7 +51,10 @@ class CTranslate2(Engine):
         from ctranslate2.converters import TransformersConverter
 
         checkpoint, converted = scratch() / "checkpoint", scratch() / "converted"
-        cast(Any, module).save_pretrained(checkpoint)
+        model: Any = module
+        if not hasattr(model.config, "normalize_before"):  # which only older configs state
+            model.config.normalize_before = model.config.model_type != "bart"
+        model.save_pretrained(checkpoint)
         processor = cast(EncoderDecoderGraph, graph).processor
         shutil.copytree(processor, checkpoint, dirs_exist_ok=True)
         precision = self.setting.precision

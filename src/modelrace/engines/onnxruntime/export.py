@@ -10,6 +10,7 @@ from modelrace.engines.onnxruntime import remedies
 from modelrace.errors import Unsupported
 from modelrace.models.adapter import Adapter
 from modelrace.models.attention import has_attention, with_explicit_attention
+from modelrace.models.encoder_decoder import Encoder
 from modelrace.models.programs import export_program
 from modelrace.models.tracing import trace
 from modelrace.spec.settings import Setting
@@ -36,8 +37,7 @@ def write_onnx(
         return "trace", _write_traced(model, example, (inputs, outputs), file)
     if remedies.ATTENTION in remedy:
         exported = with_explicit_attention(exported)
-    elif on_cpu and has_attention(exported) and any(a.name == "sequence" for a in model.axes):
-        # Spelt out, attention of an open length works out its shapes again in every call.
+    elif on_cpu and has_attention(exported) and _gains_by_one_operator(model):
         options["opset_version"] = _OPSET_WITH_ATTENTION
     optimize = remedies.NO_OPTIMIZER not in remedy
     program = torch.onnx.export(exported, optimize=optimize, verbose=False, **options)
@@ -51,6 +51,12 @@ def write_onnx(
     else:
         program.save(file)
     return "torch.export", None
+
+
+def _gains_by_one_operator(model: Adapter) -> bool:
+    """Spelt out, attention of an open length works out its shapes again in every call. A speech
+    encoder's can be replaced as a whole when it is quantised."""
+    return any(axis.name == "sequence" for axis in model.axes) or isinstance(model.model, Encoder)
 
 
 def _has_own_nms(model: Adapter) -> bool:

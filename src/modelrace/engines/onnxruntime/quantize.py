@@ -9,30 +9,38 @@ from onnxruntime import quantization
 
 from modelrace.engines.base import QuantizeJob
 from modelrace.engines.float_nodes import with_feeders
-from modelrace.engines.onnxruntime.smoothing import smooth
+from modelrace.engines.onnxruntime.fusion import fold_transposed_weights, use_flash_attention
+from modelrace.engines.onnxruntime.smoothing import smooth, worst_layers
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Array
-from modelrace.spec.graphs import port_names
+from modelrace.spec.graphs import DECODER, ENCODER, port_names
 
 _WEIGHTED = ("Conv", "Gemm", "MatMul")
 _ONE_FILE_BYTES = 1 << 30
+_BLOCK, _INT8_ARITHMETIC = 32, 4
 
 
 def uses_seven_bits(job: QuantizeJob) -> bool:
-    return job.may_saturate or job.recipe != "static"
+    return job.graph.name != DECODER and (job.may_saturate or job.recipe != "static")
 
 
 def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     model, size = onnx.load(exported), sum(f.stat().st_size for f in exported.parent.iterdir())
+    fold_transposed_weights(model.graph)
+    if job.graph.name == DECODER:
+        _write_in_blocks(model, file, size > _ONE_FILE_BYTES)
+        return
+    use_flash_attention(model)
     # The exporter's notes on shapes no longer hold once the quantiser has transposed a weight.
     del model.graph.value_info[:]
-    _fold_transposed_weights(model.graph)
     ports = [port.name for port in model.graph.input]
     layers = [node.name for node in model.graph.node if node.op_type in _WEIGHTED]
     in_float = _float_nodes(model.graph.node, job.float_layers)
     if job.recipe == "smoothed" and not smooth(model, _feeds(job, ports), in_float):
         raise Unsupported("no activation has outliers that smoothing would help with")
+    if job.recipe == "smoothed" and job.graph.name == ENCODER:
+        in_float += worst_layers(model, _feeds(job, ports))
     # A copy, since the quantiser writes files beside its input.
     onnx.save(model, source := scratch() / exported.name, save_as_external_data=True)
     del model
@@ -45,7 +53,10 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
     }
     if job.recipe in ("dynamic", "smoothed"):
         # Its integer convolution is slower than the float one.
-        quantization.quantize_dynamic(source, file, ["MatMul", "Gemm"], **options)
+        unknown = {"DefaultTensorType": onnx.TensorProto.FLOAT}  # after an operator of its own
+        quantization.quantize_dynamic(
+            source, file, ["MatMul", "Gemm"], extra_options=unknown, **options
+        )
     else:
         feeds = _feeds(job, ports)
 
@@ -62,16 +73,15 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
         raise Unsupported("ONNX Runtime's quantiser left no layer in int8")
 
 
-def _fold_transposed_weights(graph: Any) -> None:
-    """A head that is tied to an embedding reads it transposed, and would pass for no weight."""
-    weights = {tensor.name: tensor for tensor in graph.initializer}
-    multiplied = {node.input[1] for node in graph.node if node.op_type == "MatMul"}
-    for node in [node for node in graph.node if node.op_type == "Transpose"]:
-        if node.input[0] in weights and node.output[0] in multiplied:
-            order = node.attribute[0].ints if node.attribute else None
-            turned = onnx.numpy_helper.to_array(weights[node.input[0]]).transpose(order)
-            graph.initializer.append(onnx.numpy_helper.from_array(turned, node.output[0]))
-            graph.node.remove(node)
+def _write_in_blocks(model: Any, file: Path, is_large: bool) -> None:
+    """One token at a time is bound by memory, so a range for every few values costs nothing."""
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    quantizer = MatMulNBitsQuantizer(
+        model, bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=_INT8_ARITHMETIC
+    )
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(file), is_large)
 
 
 def _feeds(job: QuantizeJob, ports: list[str]) -> Iterator[dict[str, Array]]:

@@ -21,6 +21,7 @@ _STRENGTHS = (0.25, 0.5, 0.75)
 _WORTH_IT = 0.2
 _TRIED_TOKENS = 512
 _LEAST = 1e-3
+_TIMES_THE_USUAL = 2
 
 
 def smooth(model: Any, feeds: Iterable[Mapping[str, Array]], in_float: Container[str]) -> int:
@@ -55,6 +56,24 @@ def smooth(model: Any, feeds: Iterable[Mapping[str, Array]], in_float: Container
         if divider := dividers.get(graph.node[index].output[0]):
             graph.node.insert(index, divider)
     return len(dividers)
+
+
+def worst_layers(model: Any, feeds: Iterable[Mapping[str, Array]]) -> list[str]:
+    """Those whose usual token loses far more to 8 bits than in most layers, smoothed or not."""
+    weights = {tensor.name: tensor for tensor in model.graph.initializer if len(tensor.dims) == 2}
+    layers = [n for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in weights]
+    observed = _observed(model, list(dict.fromkeys(node.input[0] for node in layers)), feeds)
+    errors = {}
+    for node in layers:
+        weight = numpy_helper.to_array(weights[node.input[1]])
+        ranges, samples = observed[node.input[0]]
+        tokens = np.concatenate(samples)
+        exact = tokens @ weight
+        made = _rounded(tokens, ranges.max() / 127) @ _rounded(weight, np.abs(weight).max(0) / 63)
+        sizes = np.linalg.norm(exact - exact.mean(0), axis=1).clip(1e-12)
+        errors[node.name] = np.median(np.linalg.norm(made - exact, axis=1) / sizes)
+    usual = np.median(list(errors.values()))
+    return [name for name, error in errors.items() if error > _TIMES_THE_USUAL * usual]
 
 
 def best_factors(ranges: Array, samples: list[Array], weight: Array) -> Array | None:

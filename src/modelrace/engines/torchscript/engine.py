@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import TorchEngine
-from modelrace.errors import BadInput, Unsupported
+from modelrace.errors import BadInput, Mismatch, Unsupported, one_line
 from modelrace.runner.children import Runtime
 from modelrace.spec.calls import Call, Slot, to_template
 from modelrace.spec.exports import GRAPH_FILE, SUPPLIED, Exported
@@ -74,15 +74,23 @@ class TorchScript(TorchEngine):
             torch.jit.save(module, folder / _FILE)
             reloaded = torch.jit.load(folder / _FILE)
             weight_dtype = main_dtype(reloaded.parameters())
-            optimised = torch.jit.optimize_for_inference(reloaded.eval())
-            (folder / GRAPH_FILE).write_text(str(optimised.graph), encoding="utf-8")
-            with torch.no_grad():
-                inputs, call = (
-                    [tensor.clone() for tensor in example],
-                    _call_of(reloaded, model.call),
-                )
-                outputs = output_arrays(call.run(optimised, inputs) if call else optimised(*inputs))
-            return weight_dtype, len(outputs)
+            call = _call_of(reloaded.eval(), model.call)
+
+            @torch.no_grad()
+            def count_outputs(ready: Any) -> int:
+                (folder / GRAPH_FILE).write_text(str(ready.graph), encoding="utf-8")
+                inputs = [tensor.clone() for tensor in example]
+                return len(output_arrays(call.run(ready, inputs) if call else ready(*inputs)))
+
+            if self.setting.remedy == _UNOPTIMIZED:
+                return weight_dtype, count_outputs(reloaded)
+            try:
+                return weight_dtype, count_outputs(torch.jit.optimize_for_inference(reloaded))
+            except RuntimeError as error:
+                count_outputs(torch.jit.load(folder / _FILE).eval())
+                raise Mismatch(
+                    f"it fails after optimize_for_inference: {one_line(error)}"
+                ) from error
 
         try:
             if self.setting.remedy == _TRACED:

@@ -16,7 +16,7 @@ from modelrace.spec.snapshot import Axis
 _OWN_SIDES = [32, 4096]
 _SHORTEST_SIDE = 64
 _STRIDE = 32
-_PLAIN = {
+_PLAIN: dict[str, Any] = {
     "size": [0, 0],
     "multiple": 0,
     "channels": 3,
@@ -81,7 +81,8 @@ def axes_of(frame: dict[str, Any]) -> tuple[Axis, ...]:
 def describe_frame(frame: dict[str, Any]) -> str:
     size = "x".join(map(str, frame["size"]))
     if frame["fit"] == "short side":
-        said = f"resized to a short side of {frame['short_side']}, and a long one of at most {frame['sides'][1]}"
+        short, long = frame["short_side"], frame["sides"][1]
+        said = f"resized to a short side of {short}, and a long one of at most {long}"
     else:
         padded = f", as far as a multiple of {frame['multiple']}" if frame["multiple"] else ""
         said = {

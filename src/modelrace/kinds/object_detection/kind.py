@@ -20,6 +20,7 @@ from modelrace.parity.tensors import Rules
 from modelrace.runner.timing import time_calls
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.cases import Case, Data
+from modelrace.spec.graphs import Graph
 from modelrace.spec.parity import Parity
 from modelrace.spec.snapshot import REAL, RESIZED, Snapshot
 
@@ -81,6 +82,9 @@ class ObjectDetection(OwnSizes):
             **{f"preprocess.{key}": key in ("function", "tokenizer") for key in case.preprocess},
         }
 
+    def graphs(self, snapshot: Snapshot) -> list[Graph]:
+        return [dataclasses.replace(g, for_export=_exportable) for g in super().graphs(snapshot)]
+
     def plan_preprocessing(
         self,
         case: Case,
@@ -104,13 +108,13 @@ class ObjectDetection(OwnSizes):
         observed, settings = observe_one_call(resolved, chosen), resolved.preprocessor.settings
         behaviour, reading = observed.behaviour, settings["reading"]
         unread = settings["unread"] and (f"{', '.join(settings['unread'])}, which hold no boxes",)
-        # In a plain image many boxes tie, and each runtime's NMS keeps others of them.
+        # In a plain image many boxes tie, and each runtime's NMS or top-k keeps others of them.
         is_plain = (kind not in (REAL, RESIZED) for kind in behaviour.probe_kinds)
         doubtful = [i for i, plain in enumerate(is_plain) if plain and i not in behaviour.typical]
         behaviour = dataclasses.replace(
             behaviour,
             left_out=tuple(unread),
-            unlike_real=tuple(doubtful) if reading["layout"] in ("list", "rows") else (),
+            unlike_real=tuple(doubtful) if reading["selects"] else (),
             no_proof=behaviour.no_proof or _no_proof(observed, reading),
         )
         return dataclasses.replace(observed, behaviour=behaviour, details={"reading": reading})
@@ -153,6 +157,12 @@ class ObjectDetection(OwnSizes):
         from modelrace.kinds.object_detection.predict import Detector
 
         return Detector
+
+
+def _exportable(model: Any) -> Any:
+    from modelrace.kinds.object_detection.exportable import without_branches
+
+    return without_branches(model)
 
 
 def _no_proof(observed: "Observed", reading: Mapping[str, Any]) -> str | None:

@@ -62,6 +62,8 @@ def match_boxes(expected: Arrays, outputs: Arrays, reading: Reading, tolerance: 
                 missing.append(index)
         lost = some.those(np.array(missing, np.int64))
         lost = _inexcusable(lost, some, others, reading["floor"], margin) if is_final else lost
+        if reading["selects"] and 50 * len(lost.scores) <= len(some.scores):
+            lost = lost.those(lost.scores > scale / 2)  # a top-k may end in a near-tie
         if len(lost.scores) and not problem:
             place = ", ".join(f"{value:.4g}" for value in lost.corners[0])
             more = f", and {len(lost.scores) - 1} more" if len(lost.scores) > 1 else ""

@@ -55,7 +55,7 @@ def plan_detection(case: Case, built: Built, survey: Survey | None) -> dict[str,
     outputs = [name for name, _ in named_outputs(result)]
     count = len(names or (survey.dataset.categories if survey else ())) or None
     reading = find_reading(case, built.model, outputs, answers, count)
-    named, categories, how = dict(enumerate(names)), {}, None
+    named, categories, how = dict(enumerate(names)), dict[int, int](), None
     if survey and survey.labelled:
         matched = (survey, names, reading.get("classes"), resizes_itself(built.model))
         categories, how = match_categories(*matched)
@@ -162,6 +162,7 @@ def _drawn_shapes() -> list[Sample]:
         pen = ImageDraw.Draw(image)
         for shape in (pen.rectangle, pen.ellipse) * 2:
             corner, sides = generator.random(2) * 0.6 * size, generator.uniform(0.15, 0.4, 2) * size
-            shape([*corner, *(corner + sides)], tuple(generator.integers(100, 256, 3).tolist()))
-        samples.append(Sample("a made-up image", Picture(image)))
+            shape([*corner, *(corner + sides)], tuple(generator.integers(100, 224, 3).tolist()))
+        grain = generator.integers(0, 24, (size[1], size[0], 3), np.uint8)
+        samples.append(Sample("a made-up image", Picture(np.asarray(image) + grain)))
     return samples

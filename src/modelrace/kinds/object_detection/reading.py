@@ -56,7 +56,10 @@ def find_reading(
         for p in model.modules()
         if isinstance(getattr(p, "score_thresh", None), float)
     ]
+    is_two_stage = reading["layout"] == "queries" and reading["activation"] == "sigmoid"
     return reading | {
+        # Whether the model itself keeps some boxes and drops others.
+        "selects": is_two_stage or reading["layout"] in ("list", "rows"),
         "usual_score": float(statistics.median(each.max() for each in scores)),
         # Where the model applies a threshold that it doesn't state, that is no higher than this.
         "floor": stated[-1] if stated else float(min(each.min() for each in scores)),
@@ -72,8 +75,8 @@ def describe_reading(reading: dict[str, Any]) -> str:
     scores = "objectness times class scores" if reading["objectness"] else "class scores"
     return (
         f"its head is read as {reading['format']} in {units}, and {scores}"
-        f"{' after a sigmoid' if reading['activation'] else ''}; boxes over {reading['least_score']:g}, "
-        f"with NMS at an overlap of {reading['nms']:g}"
+        f"{' after a sigmoid' if reading['activation'] else ''}; boxes over "
+        f"{reading['least_score']:g}, with NMS at an overlap of {reading['nms']:g}"
     )
 
 
@@ -129,8 +132,8 @@ def _own_head(
             return {"layout": "rows", "boxes": head}
     if head is None or len(shapes[head]) != 3:
         raise BadInput(
-            f"{case.name} returns {_shapes(answers[0])}. A head gives [batch, boxes, 4 + classes] or "
-            "its transpose, with its boxes decoded and its scales joined."
+            f"{case.name} returns {_shapes(answers[0])}. A head gives [batch, boxes, "
+            "4 + classes] or its transpose, with its boxes decoded and its scales joined."
         )
     _, rows, columns = shapes[head]
     fitting = [side for side in (rows, columns) if classes and side - classes in (4, 5)]

@@ -30,7 +30,7 @@ def plan_speech(case: Case, built: Built, survey: Survey | None, folder: Path) -
     if not getattr(config, "is_encoder_decoder", False):
         return settings | _plan_ctc(case, processor.tokenizer, config)
     generation, vocabulary = generation_config(built), processor.tokenizer.get_vocab()
-    search, languages = plain_search(case, generation, config), {}
+    search, languages = plain_search(case, generation, config), dict[int, str]()
     if is_whisper := "<|notimestamps|>" in vocabulary:
         search, languages = _whisper_search(case, search, generation, vocabulary)
     settings |= plan_decoding(case, built, processor.tokenizer, generation, search, folder)
@@ -113,7 +113,7 @@ def _whisper_search(
         search["prompt"] = [start, plain]
         return search, {}
     if code and code not in tokens:
-        raise unknown_name("language", asked, tokens)
+        raise unknown_name("language", str(asked), tokens)
     first = tokens.get(code or "en", min(tokens.values()))
     search["prompt"] = [start, first, vocabulary["<|transcribe|>"], plain]
     search["languages"] = [] if code else sorted(tokens.values())
