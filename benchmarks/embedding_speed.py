@@ -7,17 +7,16 @@ Exits with 1 when a target is missed. Run nothing else meanwhile.
 """
 
 import argparse
-import contextlib
 import csv
 import json
-import random
-import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from rivals import ratios_to_ours, side_by_side
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # The newest release whose ONNX and OpenVINO extras resolve, and a torch that both can export from.
@@ -81,28 +80,12 @@ def take_turns(rivals: dict[str, list[object]], data: str, batch: int) -> dict[s
     """Each rival's ms for a sentence, in each round. An untimed pass over all comes first."""
     count, (rounds, size) = len(sentences_in(data)), ROUNDS[batch]
     starts = [number * size % (count - count % size or size) for number in range(rounds)]
-    times: dict[str, list[float]] = {name: [] for name in rivals}
-    with contextlib.ExitStack() as stack:
-        processes = {}
-
-        def turn(name: str, start: int, end: int) -> float:
-            process = processes[name]
-            process.send_signal(signal.SIGCONT)
-            print(json.dumps([start, end]), file=process.stdin, flush=True)
-            seconds = next(line for line in process.stdout if line.startswith("took")).split()[1]
-            process.send_signal(signal.SIGSTOP)
-            return 1e3 * float(seconds) / (min(end, count) - start)
-
-        for name, (python, *place) in rivals.items():
-            command = [python, __file__, data, "--serve", *place, str(batch)]
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-            processes[name] = stack.enter_context(subprocess.Popen(command, **pipes))
-            stack.callback(processes[name].kill)
-            turn(name, 0, count)
-        for start in starts:
-            for name in random.sample(list(rivals), len(rivals)):
-                times[name].append(turn(name, start, start + size))
-    return times
+    commands = {
+        name: [python, __file__, data, "--serve", *place, str(batch)]
+        for name, (python, *place) in rivals.items()
+    }
+    ranges = [(start, min(start + size, count)) for start in starts]
+    return side_by_side(commands, (0, count), ranges)
 
 
 def ship_winner(data: str, batch: int, store: Path, folder: Path) -> None:
@@ -132,10 +115,7 @@ def compare(work: Path, data: str, batch: int) -> bool:
     others = {file.name: [python, exports, str(file.relative_to(exports))] for file in files}
     rivals = {"ours": [sys.executable, ours, "predict.py"], **defaults, **others}
     times = take_turns(rivals, data, batch)
-    ratios = {
-        name: statistics.median(a / b for a, b in zip(own, times["ours"], strict=True))
-        for name, own in times.items()
-    }
+    ratios = ratios_to_ours(times)
     winner = json.loads((ours / "manifest.json").read_text())["contestant"]
     print(f"\nBatch {batch}: ours is {winner}")
     for name, own in times.items():

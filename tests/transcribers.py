@@ -124,3 +124,25 @@ def write_translator(folder, family="T5"):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def write_marian(folder):
+    import sentencepiece
+    import transformers as hf
+
+    torch.manual_seed(0)
+    folder.mkdir()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(sentences(50)), model_prefix=folder / "own", vocab_size=32
+    )
+    pieces = sentencepiece.SentencePieceProcessor(spm := str(folder / "own.model"))
+    names = ["</s>", "<unk>", *map(pieces.id_to_piece, range(31, 2, -1)), "<pad>"]
+    (folder / "own.json").write_text(json.dumps({name: n for n, name in enumerate(names)}))
+    hf.MarianTokenizer(spm, spm, str(folder / "own.json")).save_pretrained(folder)
+    tokens = {"pad_token_id": 31, "decoder_start_token_id": 31, "eos_token_id": 0}
+    config = hf.MarianConfig(vocab_size=32, max_position_embeddings=64, **_LAYERS, **tokens)
+    model = hf.MarianMTModel(config)
+    model.final_logits_bias[0, 31] = -30  # as a trained one never writes padding
+    model.generation_config.update(bad_words_ids=[[31]], forced_eos_token_id=None)
+    model.save_pretrained(folder)
+    return folder

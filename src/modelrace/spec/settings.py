@@ -6,7 +6,16 @@ CONTROL = "eager"
 PRECISIONS = ("fp32", "bf16", "fp16", "int8", "int4")
 LOW_BIT = ("int8", "int4")
 """These lose so much that only a score on real data shows whether they will do."""
-RECIPES = ("static", "bias-corrected", "mixed", "dynamic", "smoothed", "weights", "decoder")
+RECIPES = (
+    "static",
+    "bias-corrected",
+    "mixed",
+    "dynamic",
+    "smoothed",
+    "weights",
+    "decoder",
+    "convolutions",
+)
 """Ways of quantising to int8. docs/quantisation.md says what each does."""
 DECODER_ONLY = "decoder"
 UNCALIBRATED = ("dynamic", "weights", DECODER_ONLY)

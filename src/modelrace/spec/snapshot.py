@@ -200,6 +200,14 @@ class Snapshot:
         return self.weights not in ("random", "untrained head")
 
     @property
+    def is_hybrid(self) -> bool:
+        """Whether it has attention, but spends most on convolutions, as DETR does."""
+        work = self.workload
+        return bool(
+            self.has_attention and work and 2 * (work.conv_macs + work.spatial_macs) > work.macs
+        )
+
+    @property
     def uses_torchvision_ops(self) -> bool:
         return any(op.startswith("torchvision.") for op in self.total.uncounted_ops)
 

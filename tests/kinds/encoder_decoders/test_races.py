@@ -17,6 +17,7 @@ from transcribers import (
     sentences,
     tones,
     write_clips,
+    write_marian,
     write_translator,
     write_wav2vec2,
     write_whisper,
@@ -134,12 +135,17 @@ def test_a_ctc_model_is_one_graph_on_every_engine(tmp_path, race, store, cli):
 
 @pytest.mark.parametrize(
     ("family", "engines", "metric"),
-    [("T5", f"torchscript,{ENGINES}", "bleu"), ("Bart", "ctranslate2,openvino", "chrf")],
+    [
+        ("T5", f"torchscript,{ENGINES}", "bleu"),
+        ("Bart", "ctranslate2", "chrf"),
+        ("Marian", "ctranslate2,openvino", "chrf"),
+    ],
 )
 def test_a_translator_gets_the_score_of_generate_and_sacrebleu(
     family, engines, metric, tmp_path, race, store, cli
 ):
-    target = write_translator(tmp_path / "translator", family)
+    target = tmp_path / "translator"
+    write_marian(target) if family == "Marian" else write_translator(target, family)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(target)
     tokenizer, texts = transformers.AutoTokenizer.from_pretrained(target), []
     for text in TEXTS:

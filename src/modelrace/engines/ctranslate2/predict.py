@@ -26,12 +26,12 @@ class Ct2Translator:
     ) -> list[int]:
         start, *prefix = search["prompt"]
         ends = [end for end in search["ends"] if end not in search["suppressed"]]
-        most = len(prefix) + count
+        most, known = len(prefix) + count, len(self._names)  # it drops Marian's padding token
         (result,) = self.model.translate_batch(
             [self._named(source[0])],
             [self._named(prefix)] if prefix else None,
             beam_size=1,
-            suppress_sequences=[[name] for name in self._named(search["suppressed"])],
+            suppress_sequences=[[self._names[n]] for n in search["suppressed"] if n < known],
             end_token=search["ends"] or None,
             return_end_token=True,
             max_input_length=0,

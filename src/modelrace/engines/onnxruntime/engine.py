@@ -66,6 +66,8 @@ class OnnxRuntime(Engine):
         return {"spinning": (True, False), "memory_arena": (True, False)}
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
+        if snapshot.is_hybrid:
+            return ("convolutions", "dynamic", "smoothed")
         # Static ranges lose more to a transformer's outliers, and are no faster there.
         return ("dynamic", "smoothed") if snapshot.has_attention else ("static", "mixed", "dynamic")
 

@@ -1,9 +1,13 @@
 """Rewriting an ONNX graph before it is quantised, where ONNX Runtime has a faster form."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from onnx import helper, numpy_helper
+
+from modelrace.runner.protocol import scratch
 
 _OWN_DOMAIN = "com.microsoft"
 _LONG = 512
@@ -19,6 +23,15 @@ def fold_transposed_weights(graph: Any) -> None:
             turned = numpy_helper.to_array(weights[node.input[0]]).transpose(order)
             graph.initializer.append(numpy_helper.from_array(turned, node.output[0]))
             graph.node.remove(node)
+
+
+def with_norms_folded(file: Path) -> Path:
+    """A frozen batch norm is a product and a sum, which would each be quantised on their own."""
+    options, folded = onnxruntime.SessionOptions(), scratch() / "folded.onnx"
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(folded)
+    onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    return folded
 
 
 def use_flash_attention(model: Any) -> None:

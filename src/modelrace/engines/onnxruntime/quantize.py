@@ -9,7 +9,11 @@ from onnxruntime import quantization
 
 from modelrace.engines.base import QuantizeJob
 from modelrace.engines.float_nodes import with_feeders
-from modelrace.engines.onnxruntime.fusion import fold_transposed_weights, use_flash_attention
+from modelrace.engines.onnxruntime.fusion import (
+    fold_transposed_weights,
+    use_flash_attention,
+    with_norms_folded,
+)
 from modelrace.engines.onnxruntime.smoothing import smooth, worst_layers
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import scratch
@@ -26,7 +30,8 @@ def uses_seven_bits(job: QuantizeJob) -> bool:
 
 
 def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
-    model, size = onnx.load(exported), sum(f.stat().st_size for f in exported.parent.iterdir())
+    size = sum(each.stat().st_size for each in exported.parent.iterdir())
+    model = onnx.load(with_norms_folded(exported) if job.recipe == "convolutions" else exported)
     fold_transposed_weights(model.graph)
     if job.graph.name == DECODER:
         _write_in_blocks(model, file, size > _ONE_FILE_BYTES)
@@ -41,6 +46,8 @@ def write_quantized(exported: Path, job: QuantizeJob, file: Path) -> None:
         raise Unsupported("no activation has outliers that smoothing would help with")
     if job.recipe == "smoothed" and job.graph.name == ENCODER:
         in_float += worst_layers(model, _feeds(job, ports))
+    if job.recipe == "convolutions":
+        in_float += _beyond_convolutions(model.graph.node)
     # A copy, since the quantiser writes files beside its input.
     onnx.save(model, source := scratch() / exported.name, save_as_external_data=True)
     del model
@@ -82,6 +89,14 @@ def _write_in_blocks(model: Any, file: Path, is_large: bool) -> None:
     )
     quantizer.process()
     quantizer.model.save_model_to_file(str(file), is_large)
+
+
+def _beyond_convolutions(nodes: Any) -> list[str]:
+    """The last convolution, which feeds the transformer, and all that doesn't lead to it."""
+    makers = {output: node for node in nodes for output in node.output}
+    last = [node for node in nodes if node.op_type == "Conv"][-1]
+    body = with_feeders(last.input, lambda name: makers[name].input if name in makers else ())
+    return [n.name for n in nodes if n.op_type in ("MatMul", "Gemm") or n.output[0] not in body]
 
 
 def _feeds(job: QuantizeJob, ports: list[str]) -> Iterator[dict[str, Array]]:

@@ -98,7 +98,8 @@ class OpenVino(Engine):
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
         # Layer by layer, bias correction takes far too long on a transformer.
         corrected = () if snapshot.has_attention else ("bias-corrected",)
-        return ("static", *corrected, "mixed", "weights")
+        hybrid = ("convolutions",) if snapshot.is_hybrid else ()
+        return (*hybrid, "static", *corrected, "mixed", "weights")
 
     def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:
         return REMEDIES

@@ -8,6 +8,7 @@ import nncf
 import numpy as np
 
 from modelrace.engines.base import QuantizeJob
+from modelrace.engines.float_nodes import with_feeders
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
@@ -44,6 +45,18 @@ def _first_and_last(model: Any) -> Any:
     return nncf.IgnoredScope(names=[head.get_friendly_name()], types=["Gather"], validate=False)
 
 
+def _beyond_convolutions(model: Any) -> list[str]:
+    """The last convolution, which feeds the transformer, and all that doesn't lead to it."""
+    nodes = {node.get_friendly_name(): node for node in model.get_ordered_ops()}
+
+    def feeders(name: str) -> list[str]:
+        return [value.get_node().get_friendly_name() for value in nodes[name].input_values()]
+
+    last = [name for name, node in nodes.items() if node.get_type_name() == "Convolution"][-1]
+    body = with_feeders(feeders(last), feeders)
+    return [name for name in nodes if name not in body]
+
+
 def _calibrated(model: Any, job: QuantizeJob) -> Any:
     calibration = job.calibration
     assert calibration
@@ -75,7 +88,11 @@ def _calibrated(model: Any, job: QuantizeJob) -> Any:
     # Left alone, NNCF narrows the first layer only.
     fix = nncf.OverflowFix.ENABLE if job.may_saturate else None
     advanced = nncf.AdvancedQuantizationParameters(overflow_fix=fix)
-    if job.recipe == "static":
+    if job.recipe == "convolutions":
+        scope = common.get("ignored_scope", nncf.IgnoredScope(validate=False))
+        scope.names, scope.types = _beyond_convolutions(model), ["MatMul"]
+        common |= {"model_type": None, "ignored_scope": scope}
+    if job.recipe in ("static", "convolutions"):
         return nncf.quantize(model, every, advanced_parameters=advanced, **common)
     common["preset"] = nncf.QuantizationPreset.MIXED
     if job.recipe == "bias-corrected":

@@ -77,7 +77,9 @@ class _Observer:
         (source,) = usual.inputs
         # Eager's own tokens are so likely that an error hardly moves their log-probabilities.
         probes += [
-            Probe(f"{each.name}, other tokens", each.inputs, self._forced(each.inputs[0]), each.kind)
+            Probe(
+                f"{each.name}, other tokens", each.inputs, self._forced(each.inputs[0]), each.kind
+            )
             for each in probes[TIMED : TIMED + 3]
         ]
         longest = self._forced(source, self._cap)

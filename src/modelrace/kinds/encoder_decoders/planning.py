@@ -1,9 +1,11 @@
 """How an encoder-decoder's search starts and ends, from its generation config."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
 from modelrace.errors import BadInput, ModelraceError
+from modelrace.kinds.encoder_decoders.predict import MarianVocabulary
 from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.kinds.tokenizer_files import ship_tokenizer
 from modelrace.models.sources.built import Built
@@ -52,10 +54,7 @@ def plan_decoding(
     config: Any = built.model.config
     tokenizer.save_pretrained(folder / PROCESSOR_FOLDER)
     generation.to_json_file(folder / PROCESSOR_FOLDER / "generation_config.json")
-    try:
-        ship_tokenizer(tokenizer, folder)
-    except ModelraceError as error:
-        raise BadInput(f"{case.name} can't be raced: {error}.") from error
+    _save_vocabulary(case, tokenizer, folder)
     limits = (
         getattr(config, name, None) for name in ("max_target_positions", "max_position_embeddings")
     )
@@ -71,6 +70,18 @@ def plan_decoding(
             if (value := getattr(generation, name, None)) not in (None, plain)
         ],
     }
+
+
+def _save_vocabulary(case: Case, tokenizer: Any, folder: Path) -> None:
+    """In the form that a shipped folder reads without transformers."""
+    if hasattr(tokenizer, "spm_source") and not tokenizer.separate_vocabs:
+        for name in MarianVocabulary.files:
+            shutil.copyfile(folder / PROCESSOR_FOLDER / name, folder / name)
+        return
+    try:
+        ship_tokenizer(tokenizer, folder)
+    except ModelraceError as error:
+        raise BadInput(f"{case.name} can't be raced: {error}.") from error
 
 
 def _vocabulary_size(config: Any) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from modelrace.kinds.encoder_decoders.predict import Vocabulary
+from modelrace.kinds.encoder_decoders.predict import load_vocabulary
 from modelrace.kinds.predict import FOLDER, Manifest
 from modelrace.spec.arrays import Array, Arrays
 
@@ -15,8 +15,7 @@ from modelrace.spec.arrays import Array, Arrays
 class SourceTexts:
     def __init__(self, manifest: Manifest, folder: Path = FOLDER) -> None:
         self.settings = manifest["preprocessing"]
-        self.vocabulary = Vocabulary(self.settings, folder)
-        self.vocabulary.tokenizer.enable_truncation(self.settings["longest"])
+        self.vocabulary = load_vocabulary(self.settings, folder)
 
     def __call__(self, items: Sequence[Any]) -> Arrays:
         return [self.sources_of(items[0])[0][None]]
@@ -29,10 +28,12 @@ class SourceTexts:
         if not isinstance(text, str):
             raise ValueError(f"This model takes texts, and not a {type(text).__name__}.")
         text.encode()  # a lone surrogate raises a ValueError here, and a TypeError below
-        found = self.vocabulary.tokenizer.encode(self.settings["prefix"] + text)
-        if not found.ids:
+        ids, is_cut = self.vocabulary.encode(
+            self.settings["prefix"] + text, self.settings["longest"]
+        )
+        if not ids:
             raise ValueError("The tokenizer makes no token of the text.")
-        return np.array(found.ids, np.int64), bool(found.overflowing)
+        return np.array(ids, np.int64), is_cut
 
     def sources_of(self, text: Any) -> Arrays:
         ids, is_cut = self.encoded(text)

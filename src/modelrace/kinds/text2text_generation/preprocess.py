@@ -100,7 +100,8 @@ class SourcePreprocessor(PartPreprocessor):
         }
 
     def ship(self, snapshot: Snapshot, folder: Path) -> ShippedPreprocessing:
-        shutil.copyfile(snapshot.folder / "tokenizer.json", folder / "tokenizer.json")
-        sample = "Yes."
+        sample, vocabulary = "Yes.", self._texts.vocabulary
+        for name in vocabulary.files:
+            shutil.copyfile(snapshot.folder / name, folder / name)
         prepare, expected = Definition.of(SourceTexts), self._texts([sample])
-        return ShippedPreprocessing(prepare, self.settings, ("tokenizers",), sample, expected)
+        return ShippedPreprocessing(prepare, self.settings, (vocabulary.package,), sample, expected)
