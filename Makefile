@@ -16,6 +16,7 @@ demo: setup
 # Workers take files in this order, so the longest come first.
 SLOW := $(addprefix tests/,fleet/test_hosts.py fleet/test_failures.py engines/test_int8.py \
 	engines/test_remedies.py kinds/text_encoders/test_races.py \
+	kinds/object_detection/test_races.py kinds/encoder_decoders/test_races.py \
 	fleet/test_up.py engines/ipex engines/test_awkward_models.py flows/test_interruption.py \
 	kinds/text_generation shipping/test_ship.py models/sources compatibility engines/test_plugins.py \
 	kinds/test_new_kind.py environments/test_releases.py history/test_nights.py engines/inductor \

@@ -56,6 +56,7 @@ def eager(task: str) -> Callable[[str], Any]:
     import transformers as hf
     from PIL import Image
 
+    hf.logging.set_verbosity_error()
     loaders = {"speech": hf.AutoModelForSpeechSeq2Seq, "translation": hf.AutoModelForSeq2SeqLM}
     model = loaders.get(task, hf.AutoModelForObjectDetection).from_pretrained(MODELS[task])
     processor = hf.AutoProcessor.from_pretrained(MODELS[task])

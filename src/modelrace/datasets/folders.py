@@ -128,3 +128,12 @@ def is_image(path: Path) -> bool:
     except (OSError, ValueError):
         return False
     return True
+
+
+def labels_passed_over(folder: Path) -> list[str]:
+    """A note, for data that is read as unlabelled though it has a file that may hold labels."""
+    files = (f for f in walk(folder) if f.suffix.lower() in (".json", ".xml", ".txt", ".csv"))
+    other = next((f for f in files if not f.name.lower().startswith(("licen", "readme"))), None)
+    return (
+        [f"passed over {other.relative_to(folder)}, which is in no known layout"] if other else []
+    )

@@ -10,7 +10,7 @@ import numpy as np
 
 from modelrace.datasets import folders, naming, readers
 from modelrace.datasets.samples import Dataset, Picture, Recording, Sample
-from modelrace.datasets.tables import Table
+from modelrace.datasets.tables import FIRST_ROWS, Table
 from modelrace.datasets.text_files import lines_of
 from modelrace.datasets.texts import files
 from modelrace.errors import BadInput, OtherLayout
@@ -44,7 +44,8 @@ def open_speech(data: Data) -> Dataset:
 
 
 def _open_folder(folder: Path, data: Data) -> Dataset:
-    if tables := readers.data_files(folder, readers.TABLES):
+    nemo = [each for each in readers.data_files(folder, (".json",)) if "manifest" in each.name]
+    if tables := readers.data_files(folder, readers.TABLES) or nemo:
         manifests = [each for each in tables if each.stem.lower() == "metadata"]
         return readers.open_files(folder, manifests or tables, data, _from_table)
     inner = [entry for entry in folders.visible(folder) if entry.is_dir()]
@@ -62,7 +63,10 @@ def _open_folder(folder: Path, data: Data) -> Dataset:
         return _open_folder(inner[0], data)
     if not (clips := sorted(filter(_is_audio, folders.walk(folder)), key=Path.as_posix)):
         raise OtherLayout(f"{folder} holds no WAV, FLAC or MP3 file, and no table of them.")
-    return _from_files(folder, clips, folder.name)
+    found = _from_files(folder, clips, folder.name)
+    if next(found.samples()).label is None:
+        found.notes.extend(folders.labels_passed_over(folder))
+    return found
 
 
 def _lists_clips(file: Path, folder: Path) -> bool:
@@ -82,6 +86,8 @@ def _from_files(root: Path, clips: list[Path], name: str) -> Dataset:
             beside = (clip.with_suffix(suffix) for suffix in (".txt", ".TXT", ".lab"))
             if text is None and (own := next(filter(Path.is_file, beside), None)):
                 text = " ".join(line for _, line in lines_of(own)).strip()
+                if clip.with_suffix(".PHN").exists():  # TIMIT starts with two sample numbers
+                    text = text.split(maxsplit=2)[-1]
             yield Sample(str(clip.relative_to(root.parent)), Recording(clip), text)
 
     return Dataset(name, samples)
@@ -103,12 +109,16 @@ def _transcripts_in(folder: Path) -> dict[str, str]:
 
 def _from_table(path: Path, data: Data) -> Dataset:
     table = files.open_table(path, data, (*_AUDIO, *_TEXTS))
-    audio, text = _columns(table, data)
+    (audio, text), offset = _columns(table, data), files.column_of(table, ["offset"])
 
     def samples() -> Iterator[Sample]:
-        for where, row in table.rows([audio, *filter(None, [text])]):
+        for where, row in table.rows([audio, *filter(None, [text, offset])]):
+            if files.number_of(row.get(offset or "")):
+                raise BadInput(f"{where} is a part of a recording. Cut it into a file of its own.")
             cell = row.get(text) if text else None
             label = None if cell is None or cell != cell else str(cell).strip()
+            if label == "":
+                files.note_once(table.notes, "an empty transcript is taken for silence")
             yield Sample(where, _recording(row.get(audio), path.parent, where, audio), label)
 
     notes = table.notes
@@ -121,7 +131,10 @@ def _columns(table: Table, data: Data) -> tuple[str, str | None]:
     audio = files.column_of(table, _AUDIO, given)
     text = files.column_of(table, _TEXTS, data.label_column)
     if not files.has_header(table) and table.columns[1:]:  # as LJSpeech has it
-        return audio or "1", text or table.columns[-1]
+        rows = files.first_rows(table, FIRST_ROWS)
+        worded = [c for c in table.columns[1:] if any(files.number_of(r[c]) is None for r in rows)]
+        longest = max(worded[::-1], key=lambda c: sum(len(str(r[c])) for r in rows), default=None)
+        return audio or "1", text or longest or table.columns[-1]
     if not audio:
         raise OtherLayout(
             f"{table.name} needs a column of audio or of file names, such as path, and one of "
@@ -141,10 +154,11 @@ def _recording(cell: Any, folder: Path, where: str, column: str) -> Recording:
     if isinstance(cell, dict) and cell.get("array") is not None and cell.get("sampling_rate"):
         import soundfile
 
-        samples = np.asarray(cell["array"], np.float32)
-        soundfile.write(
-            content := io.BytesIO(), samples, cell["sampling_rate"], "FLOAT", format="WAV"
-        )
+        try:
+            samples, rate = np.asarray(cell["array"], np.float32), int(cell["sampling_rate"])
+            soundfile.write(content := io.BytesIO(), samples, rate, "FLOAT", format="WAV")
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise BadInput(f"{where}, column {column} holds no audio: {error}") from error
         return Recording(content.getvalue())
     name = files.text_in(cell.get("path") if isinstance(cell, dict) else cell, where, column)
     name = name.strip().replace("\\", "/")

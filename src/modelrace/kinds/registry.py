@@ -60,7 +60,8 @@ def for_hub_model(case: Case, config: Any) -> Kind:
     """The kind whose task an hf: target is loaded for."""
     architecture = architecture_of(config)
     requested = [kind for kind in all_kinds() if kind.is_requested(case)]
-    requested = requested or [kind for kind in all_kinds() if kind.fits(case, config)]
+    fitting = [kind for kind in all_kinds() if not case.task and kind.fits(case, config)]
+    requested = fitting or requested
     by_ending = {
         e: kind for kind in all_kinds() for e in kind.architectures if architecture.endswith(e)
     }

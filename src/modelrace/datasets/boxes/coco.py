@@ -1,5 +1,6 @@
 """COCO JSON."""
 
+import contextlib
 import json
 import math
 import os
@@ -11,12 +12,14 @@ from typing import Any
 
 from modelrace.datasets import folders, naming
 from modelrace.datasets.boxes.orientation import turned_upright, upright_size
+from modelrace.datasets.labels import number_in
 from modelrace.datasets.samples import Dataset, Picture, Sample
 from modelrace.datasets.text_files import read_text
 from modelrace.errors import BadInput
 from modelrace.spec.cases import Data
 
 _MOST_MIB = 1024
+_OVERHANG = 0.1
 _OTHER_TASKS = ("captions", "person_keypoints", "panoptic", "stuff")
 
 
@@ -54,17 +57,19 @@ def read(file: Path) -> Dataset:
         boxes = defaultdict(list)
         for each in content.get("annotations", ()):
             boxes[each["image_id"]].append(each)
+        categories = _without_placeholders(categories, content)
         ids = {image["id"] for image in images}
         names = [str(image["file_name"]).replace("\\", "/") for image in images]
     except KeyError as error:
         raise BadInput(f"{file.name} lacks the key {error}, which COCO JSON has.") from None
-    except (TypeError, ValueError) as error:
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
         raise BadInput(f"{file.name} is not COCO JSON: {error}.") from None
     if len(ids) < len(images):
         raise BadInput(f"{file.name} gives two images the same id.")
     if strays := [key for key in boxes if key not in ids]:
         raise BadInput(f"{file.name} has a box in image {strays[0]!r:.40}, and no such image.")
     places = _image_folders(file)
+    _require_pixels(file.name, images, boxes)
 
     def samples() -> Iterator[Sample]:
         for image, name in zip(images, names, strict=True):
@@ -104,6 +109,37 @@ def _content(file: Path) -> Any:
         raise BadInput(f"{file.name}, line {error.lineno} is not JSON: {error.msg}.") from None
 
 
+def _without_placeholders(categories: dict[int, str], content: Any) -> dict[int, str]:
+    """Labelling tools add a category 0 with no box: the background, or a parent of the rest."""
+    parents = {each.get("supercategory") for each in content["categories"] if int(each["id"])}
+    is_placeholder = 0 in categories and (categories[0] in parents or "background" in categories[0])
+    is_used = any(each.get("category_id") in (0, "0") for each in content.get("annotations", ()))
+    return {n: name for n, name in categories.items() if n or is_used or not is_placeholder}
+
+
+def _side(image: Any, name: str) -> int:
+    return int(number_in(str(image.get(name))) or 0)
+
+
+def _require_pixels(name: str, images: list[Any], boxes: dict[Any, list[Any]]) -> None:
+    """Boxes in another form would only show as a score near 0."""
+    ends = []
+    for image in images:
+        sides = _side(image, "width") or math.inf, _side(image, "height") or math.inf
+        for each in boxes.get(image["id"], ()):
+            with contextlib.suppress(KeyError, TypeError, ValueError):  # refused as it is read
+                x, y, wide, high = map(float, each["bbox"])
+                share = max((x + wide) / sides[0], (y + high) / sides[1])
+                ends.append((max(x, y, wide, high) <= 1, share > 1 + _OVERHANG))
+    if ends and all(is_share for is_share, _ in ends):
+        raise BadInput(f"The boxes of {name} are shares of the image. COCO gives pixels.")
+    if 4 * sum(overhangs for _, overhangs in ends) > len(ends):
+        raise BadInput(
+            f"Many boxes of {name} reach far outside their images. Are they x0, y0, x1, y1? COCO "
+            "gives x, y, width and height."
+        )
+
+
 def _image_folders(file: Path) -> list[Path]:
     """For instances_val2017.json: val2017, images/val2017 and so on, beside it or above it."""
     split = file.stem.rpartition("_")[2]
@@ -115,7 +151,7 @@ def _label(
     image: Any, annotations: list[Any], categories: dict[int, str], path: Path, where: str
 ) -> list[list[float]]:
     width, height, turn = upright_size(path, where)
-    stated = image.get("width") or width, image.get("height") or height
+    stated = _side(image, "width") or width, _side(image, "height") or height
     is_sideways = stated != (width, height)
     if is_sideways and not (turn in (5, 6, 7, 8) and stated == (height, width)):
         raise BadInput(
@@ -129,7 +165,7 @@ def _label(
             category, area = int(each["category_id"]), float(each.get("area") or wide * high)
             if not math.isfinite(x + y + wide + high + area) or min(wide, high) < 0:
                 raise ValueError
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, OverflowError, TypeError, ValueError):
             raise BadInput(
                 f"{where} has a box with no category_id, or no bbox of x, y, width and height."
             ) from None

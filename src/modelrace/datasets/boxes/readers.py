@@ -30,4 +30,4 @@ def open_boxes(data: Data) -> Dataset:
         for file in filter(folders.is_image, folders.walk(folder)):
             yield Sample(str(file.relative_to(folder.parent)), Picture(file))
 
-    return Dataset(folder.name, samples)
+    return Dataset(folder.name, samples, notes=folders.labels_passed_over(path))

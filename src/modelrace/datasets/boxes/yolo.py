@@ -1,5 +1,6 @@
 """YOLO folders: a .txt for each image, with a class and a box on each line."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +25,9 @@ def find(path: Path, data: Data) -> Dataset | None:
     is_yaml = path.suffix.lower() in _YAML and path.is_file()
     if not (is_yaml or path.is_dir()):
         return None
-    images = _named_in(path, data) if is_yaml else _images_in(path, data)
+    images = (
+        _named_in(path, data) if is_yaml else _named_within(path, data) or _images_in(path, data)
+    )
     if images is None or not (labels := _labels_of(images)):
         if is_yaml:
             raise BadInput(f"{path.name} leads to no folder of images with labels beside it.")
@@ -87,10 +90,19 @@ def _labels_of(images: Path) -> Path | None:
 
 def _is_beside_an_image(file: Path) -> bool:
     """And starts with numbers, unlike a caption."""
-    if not any(file.with_suffix(s).exists() for s in (".jpg", ".jpeg", ".png", ".JPG", ".PNG")):
+    endings = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
+    if not any(file.with_suffix(s).exists() for each in endings for s in (each, each.upper())):
         return False
     words = next((line.split() for _, line in lines_of(file) if line.strip()), [])
     return len(words) >= 5 and None not in map(number_in, words)
+
+
+def _named_within(folder: Path, data: Data) -> Path | None:
+    """Its data.yaml may hold the paths of another machine."""
+    with contextlib.suppress(BadInput):
+        found = _named_in(folder / "data.yaml", data) if (folder / "data.yaml").is_file() else None
+        return found if found and found.is_relative_to(folder) else None
+    return None
 
 
 def _named_in(file: Path, data: Data) -> Path | None:
@@ -128,14 +140,14 @@ def _settings_near(images: Path, labels: Path) -> dict[Any, Any]:
 
 
 def _top_of(folder: Path) -> Path:
-    while folder.name.lower() == "images" or naming.split_of(folder.name) == folder.name.lower():
+    while folder.name.lower() == "images" or naming.split_of(folder.name):
         folder = folder.parent
     return folder
 
 
 def _names(listed: Any) -> dict[int, str | None]:
-    pairs = listed.items() if isinstance(listed, dict) else enumerate(listed or ())
     try:
+        pairs = listed.items() if isinstance(listed, dict) else enumerate(listed or ())
         names = {int(number): name for number, name in pairs}
         if isinstance(listed, str) or any(isinstance(n, list | dict) for n in names.values()):
             raise TypeError

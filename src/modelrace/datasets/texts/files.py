@@ -121,7 +121,10 @@ def _find_header(wanted: set[str], readings: Sequence[Header], data: Data, name:
     def merit(each: Header) -> tuple[int, bool, int]:
         found = len(wanted.intersection(map(naming.plain, each.columns)))
         # Among rows of data, one cell that happens to be a column's name makes no header.
-        is_row = found == 1 and each.line > filled[0].line and any(map(number_of, each.columns))
+        above = (o for o in filled if o.line < each.line and o.form == each.form and o.columns[1:])
+        follows_rows = any(all(map(str.strip, other.columns)) for other in above)
+        is_row = found == 1 and each.line > filled[0].line
+        is_row &= follows_rows or any(map(number_of, each.columns))
         return 0 if is_row else found, each.form == usual, -each.line
 
     best = max(filled, key=merit)

@@ -22,6 +22,7 @@ _TARGETS = (
 )
 _LANGUAGES = ("en", "de", "fr", "es", "ro", "ru", "zh", "english", "german", "french", "spanish")
 _DIRECTION = re.compile(r"(?<![a-z])([a-z]{2,3})[-_2]([a-z]{2,3})\.(\1|\2)$")
+_HEADING = re.compile(r"[a-z]{2,3}([-_]\w{2,4})?|(?i:\w+ (words|sentences?|text)(/\w+)?)")
 _ADVICE = "Name them with --set input_column=A --set label_column=B."
 
 
@@ -48,8 +49,10 @@ def _open_file(path: Path, data: Data) -> Dataset:
 
 def _target_of(path: Path, data: Data) -> Path | None:
     """If this is a file of sources: by its ending, or by the direction in its name."""
+    if path.suffix.lower() == ".txt" and path.is_file():
+        return _beside_a_txt(path)
     ending, name = path.suffix[1:].lower(), path.name.lower()
-    if not path.is_file() or path.suffix.lower() in (*readers.TABLES, ".txt", ".json", ""):
+    if not path.is_file() or path.suffix.lower() in (*readers.TABLES, ".json", ""):
         return None
     others = {
         each.suffix[1:].lower(): each
@@ -66,6 +69,13 @@ def _target_of(path: Path, data: Data) -> Path | None:
     elif path == Path(data.source) and len(others) == 1 and ending not in _TARGETS:
         wanted = (*others,)
     return next((others[each] for each in wanted if each in others), None)
+
+
+def _beside_a_txt(path: Path) -> Path | None:
+    """As target.txt is beside source.txt, or test.en-de.de.txt beside test.en-de.en.txt."""
+    swaps = (("source", "target"), ("src", "tgt"), (r"(\w+)-(\w+)\.\1(?=\.)", r"\1-\2.\2"))
+    others = (path.with_name(re.sub(*swap, path.name)) for swap in swaps)
+    return next((other for other in others if other != path and other.is_file()), None)
 
 
 def _aligned(source: Path, target: Path) -> Dataset:
@@ -93,10 +103,15 @@ def _from_table(table: Table, data: Data) -> Dataset:
     source = files.column_of(table, _SOURCES, next(iter(data.input_columns), None))
     target = files.column_of(table, _TARGETS, data.label_column)
     rest = [c for c in naming.unclaimed(table.columns, None) if c not in (source, target)]
+    rivals = [column for column in rest if naming.plain(column) in _SOURCES]
+    if source and rivals and not data.input_columns:
+        raise BadInput(f"The source in {table.name} may be {source} or {rivals[0]}. {_ADVICE}")
+    # Beside a column called text, another is more likely its language or its author.
+    is_pair = not source or naming.plain(source) not in ("text", "sentence") or data.input_columns
     # A dict's languages are in alphabetical order, which says nothing of the direction.
-    if not source and len(rest) == (1 if target or len(rest) == 1 else 2) and table.delimiter != "":
+    if not source and len(rest) in ((1,) if target else (1, 2)) and table.delimiter != "":
         source, *rest = rest
-    if not target and len(rest) == 1 and source:
+    if not target and len(rest) == 1 and source and is_pair:
         target, *rest = rest
     if not source or source == target or (rest and not target):
         has = naming.listed(table.columns, 12) if files.has_header(table) else "no header"
@@ -105,7 +120,11 @@ def _from_table(table: Table, data: Data) -> Dataset:
         )
 
     def samples() -> Iterator[Sample]:
-        for where, row in table.rows([source, *filter(None, [target])]):
+        for index, (where, row) in enumerate(table.rows([source, *filter(None, [target])])):
+            cells = [str(cell).strip() for cell in row.values()]
+            if not (index or files.has_header(table)) and all(map(_HEADING.fullmatch, cells)):
+                files.note_once(table.notes, f"took {where} for a header")
+                continue
             label = files.text_in(row.get(target), where, target).strip() if target else None
             yield Sample(where, files.text_in(row.get(source), where, source).strip(), label)
 

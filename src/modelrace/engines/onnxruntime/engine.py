@@ -20,7 +20,7 @@ from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
-from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedGraph, port_names
+from modelrace.spec.graphs import MAIN, Graph, Labels, Loaded, LoadedGraph, port_names
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
 
@@ -190,6 +190,7 @@ class OnnxRuntime(Engine):
             "intra_op_num_threads": source.threads - self._callers(source) + 1,
             "memory_arena": self.knob("memory_arena", True),
             "spinning": self.knob("spinning", True),
+            "takes_turns": source.graph.name != MAIN,
             "optimize": remedies.NO_FUSION not in self.setting.remedy,
         }
 

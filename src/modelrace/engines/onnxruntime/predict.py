@@ -24,6 +24,8 @@ def session_of(file: Path, settings: Mapping[str, Any], trace: Path | None = Non
     options.enable_cpu_mem_arena = settings["memory_arena"]
     if not settings["spinning"]:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if settings["takes_turns"]:  # or its idle threads would spin beside another graph's
+        options.add_session_config_entry("session.force_spinning_stop", "1")
     if not settings["optimize"]:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     if trace:

@@ -35,7 +35,7 @@ def match_categories(
     real = [number for number, name in enumerate(names) if name.lower() not in _PLACEHOLDERS]
     if real and ids[-1] < len(real):
         return dict(zip(ids, real, strict=False)), "by their order among the model's classes"
-    if has_background and min(used) == 0:
+    if has_background and ids[0] == 0:
         found, how = {each: each + 1 for each in ids}, "by number, after the model's background"
     elif not has_background and len(ids) == count and ids[-1] >= len(ids):
         found, how = {each: place for place, each in enumerate(ids)}, "in the order of their ids"

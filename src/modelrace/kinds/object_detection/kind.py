@@ -107,6 +107,9 @@ class ObjectDetection(OwnSizes):
 
         observed, settings = observe_one_call(resolved, chosen), resolved.preprocessor.settings
         behaviour, reading = observed.behaviour, settings["reading"]
+        if reading["layout"] in ("list", "rows"):  # more images give a closer bound
+            seen = (detections(probe.outputs, reading).scores for probe in observed.probes)
+            reading["floor"] = min(float(each.min(initial=reading["floor"])) for each in seen)
         unread = settings["unread"] and (f"{', '.join(settings['unread'])}, which hold no boxes",)
         # In a plain image many boxes tie, and each runtime's NMS or top-k keeps others of them.
         is_plain = (kind not in (REAL, RESIZED) for kind in behaviour.probe_kinds)

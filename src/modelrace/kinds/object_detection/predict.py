@@ -8,7 +8,12 @@ from PIL import Image
 
 from modelrace.kinds.image_classification.predict import convert_mode, open_image
 from modelrace.kinds.object_detection.boxes import Boxes, Reading, detections
-from modelrace.kinds.object_detection.matching import batch_in, by_image, disagreement, match_boxes
+from modelrace.kinds.object_detection.matching import (
+    by_image,
+    disagreement,
+    image_by_image,
+    match_boxes,
+)
 from modelrace.kinds.predict import Manifest, Model, Prepare
 from modelrace.spec.arrays import Array, Arrays
 
@@ -93,10 +98,9 @@ class Detector(Model):
             self.manifest["preprocessing"]["reading"],
             self.manifest["sample"]["tolerance"],
         )
-        batch = batch_in(expected, reading)
-        pairs = zip(by_image(expected, batch), by_image(outputs, batch), strict=True)
         if self.manifest["precision"].startswith("int"):
-            return bool(np.mean([disagreement(*pair, reading) for pair in pairs]) <= tolerance)
+            return bool(disagreement(expected, outputs, reading) <= tolerance)
+        pairs = image_by_image(expected, outputs, reading)
         return not any(match_boxes(*pair, reading, tolerance).problem for pair in pairs)
 
     def predict(self, items: Any, min_score: float = 0.0) -> list[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from modelrace.errors import BadInput
 from modelrace.kinds.object_detection.boxes import detections
+from modelrace.kinds.object_detection.frames import resizes_itself
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.cases import Case
 
@@ -33,13 +34,15 @@ def find_reading(
     """`answers` are eager's to a few images. `classes` is their number, where that is known."""
     keys = [re.findall(r"\w+", name)[-1].lower() for name in names]
     box_format, _, scoring = (case.box_format or "").partition("+")
-    if {"logits", "pred_boxes"} <= set(keys) and hasattr(model, "config"):
-        found = _queries(model.config, keys, answers[0])
+    keys = ["logits" if key == "pred_logits" else key for key in keys]
+    if {"logits", "pred_boxes"} <= set(keys):
+        found = _queries(getattr(model, "config", None), keys, answers[0], classes)
+        found["format"] = box_format or "cxcywh"
     elif {"boxes", "scores", "labels"} <= set(keys):
         places = {key: keys.index(key) for key in ("boxes", "scores", "labels")}
         found = {"layout": "list", "format": box_format or "xyxy", **places}
     elif box_format:
-        found = {"format": box_format} | _own_head(case, answers, classes, scoring)
+        found = {"format": box_format} | _own_head(case, keys, answers, classes, scoring)
     else:
         raise BadInput(
             f"{case.name} returns {_shapes(answers[0])}. If it is a detector, say how it gives its "
@@ -48,8 +51,8 @@ def find_reading(
     reading: dict[str, Any] = _PLAIN | found
     boxes = [detections(outputs, reading) for outputs in answers]
     extents = [abs(each.corners).max() for each in boxes if len(each.scores)]
-    if not any(hasattr(part, "score_thresh") for part in model.modules()) and extents:
-        reading["normalised"] = reading["normalised"] or bool(max(extents) < _BEYOND_ANY_SHARE)
+    is_small = bool(extents and max(extents) < _BEYOND_ANY_SHARE)
+    reading["normalised"] = is_small and not resizes_itself(model)
     scores = [each.scores for each in boxes if len(each.scores)] or [np.zeros(1)]
     stated = [
         p.score_thresh
@@ -80,28 +83,32 @@ def describe_reading(reading: dict[str, Any]) -> str:
     )
 
 
-def _queries(config: Any, keys: list[str], outputs: Arrays) -> dict[str, Any]:
+def _queries(config: Any, keys: list[str], outputs: Arrays, classes: int | None) -> dict[str, Any]:
     """DETR and YOLOS have a class for no object. Their successors have a sigmoid for each class."""
     _, queries, width = outputs[keys.index("logits")].shape
-    is_softmax = width == config.num_labels + 1
-    keeps_all = is_softmax or hasattr(config, "use_focal_loss") or "fine" in config.model_type
+    is_softmax = width != getattr(config, "num_labels", classes)
+    keeps_all = is_softmax or hasattr(config, "use_focal_loss")
     return {
         "layout": "queries",
-        "format": "cxcywh",
-        "normalised": True,
         "boxes": keys.index("pred_boxes"),
         "scores": keys.index("logits"),
         "activation": "softmax" if is_softmax else "sigmoid",
         "most": queries if keeps_all else _DETR_BOXES,
-        "classes": config.num_labels,
+        "classes": width - is_softmax,
     }
 
 
 def _own_head(
-    case: Case, answers: Sequence[Arrays], classes: int | None, scoring: str
+    case: Case, keys: list[str], answers: Sequence[Arrays], classes: int | None, scoring: str
 ) -> dict[str, Any]:
     shapes = [output.shape for output in answers[0]]
-    boxes = next((i for i, s in enumerate(shapes) if len(s) in (2, 3) and s[-1] == 4), None)
+    fours = [index for index, shape in enumerate(shapes) if len(shape) in (2, 3) and shape[-1] == 4]
+    fours = [index for index in fours if "box" in keys[index]] or fours
+    if fours[1:]:
+        raise BadInput(
+            f"{case.name} returns {_shapes(answers[0])}. Call the one with boxes 'boxes'."
+        )
+    boxes = next(iter(fours), None)
     beside = [
         i
         for i, s in enumerate(shapes)
@@ -139,7 +146,7 @@ def _own_head(
     fitting = [side for side in (rows, columns) if classes and side - classes in (4, 5)]
     channels_first = fitting == [rows] if len(fitting) == 1 else rows < columns
     scores = [(each[head][0].T if channels_first else each[head][0])[:, 4:] for each in answers]
-    scoring = scoring or ("classes" if channels_first and not fitting else "")
+    scoring = scoring or ("classes" if channels_first and not classes else "")
     found = {"layout": "head", "boxes": head, "channels_first": channels_first}
     return found | _scoring(case, scores, classes, scoring)
 
@@ -147,9 +154,9 @@ def _own_head(
 def _scoring(case: Case, scores: Arrays, classes: int | None, stated: str) -> dict[str, Any]:
     width = scores[0].shape[1]
     if not stated and width > 1 and (not classes or width - classes not in (0, 1)):
-        box_format = case.box_format
+        box_format, known = case.box_format, f", for {classes} classes" if classes else ""
         raise BadInput(
-            f"{case.name} gives {width} scores with each box. If the first is objectness, give "
+            f"{case.name} gives {width} numbers after each box{known}. If the first is objectness, give "
             f"--box-format {box_format}+objectness, and else {box_format}+classes."
         )
     objectness = width > 1 and (stated == "objectness" or (not stated and width != classes))

@@ -10,7 +10,7 @@ import numpy as np
 
 from modelrace.datasets.calibration import Calibration
 from modelrace.kinds.object_detection.boxes import Reading
-from modelrace.kinds.object_detection.matching import batch_in, by_image, disagreement, match_boxes
+from modelrace.kinds.object_detection.matching import disagreement, image_by_image, match_boxes
 from modelrace.kinds.session import Session, Verification
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.parity import Parity
@@ -25,14 +25,12 @@ def compare_boxes(
 ) -> Parity:
     if fault := _malformed(expected, outputs, reading):
         return dataclasses.replace(fault, problem=f"{fault.problem}{where}")
-    batch, parity = batch_in(expected, reading), Parity()
-    for want, got in zip(by_image(expected, batch), by_image(outputs, batch), strict=True):
-        found = match_boxes(want, got, reading, min(tolerance, _UNRELATED**2))
-        problem = found.problem if math.isfinite(tolerance) else None
-        gap = found.largest_gap
-        parity += Parity(
-            gap, gap / found.scale, found.total_gap, found.boxes, problem and f"it {problem}{where}"
-        )
+    parity = Parity()
+    for want, got in image_by_image(expected, outputs, reading):
+        fault_found, gaps, scale = match_boxes(want, got, reading, min(tolerance, _UNRELATED**2))
+        problem = f"it {fault_found}{where}" if fault_found and math.isfinite(tolerance) else None
+        largest = max(gaps, default=0.0)
+        parity += Parity(largest, largest / scale, sum(gaps), len(gaps), problem)
     return parity
 
 
@@ -94,10 +92,7 @@ class DetectorSession(Session):
         return self._disagreement(self.snapshot.expected(probe), outputs)
 
     def _disagreement(self, expected: Arrays, outputs: Arrays) -> float:
-        reading = self.snapshot.details["reading"]
-        batch = batch_in(expected, reading)
-        pairs = zip(by_image(expected, batch), by_image(outputs, batch), strict=True)
-        return statistics.mean(disagreement(*pair, reading) for pair in pairs)
+        return disagreement(expected, outputs, self.snapshot.details["reading"])
 
 
 def _said(share: float) -> str:

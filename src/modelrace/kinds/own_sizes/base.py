@@ -50,7 +50,11 @@ class OwnSizes(Kind):
         super().check_request(case)
         if case.recipe:
             raise BadInput(f"modelrace doesn't train for {self.task}. Give trained --weights.")
-        others = {"--inputs": case.inputs, **self.refused_flags(case)}
+        others: dict[str, object] = {
+            "--inputs": case.inputs,
+            "A prompt": case.prompt or case.prompt_length,
+        }
+        others |= self.refused_flags(case)
         if flag := next((flag for flag, value in others.items() if value), None):
             raise BadInput(
                 f"{flag} doesn't go with {self.task}. It takes {self.takes} from --data."

@@ -60,8 +60,10 @@ class Audio:
         return [self.sources_of(items[0])[0][None]]
 
     def listed(self, items: Any) -> Any:
-        is_pair = isinstance(items, tuple) and items and isinstance(items[0], np.ndarray)
-        return items if isinstance(items, list | tuple) and not is_pair else [items]
+        is_pair = isinstance(items, tuple) and len(items) == 2 and np.isscalar(items[1])
+        is_pair = is_pair and not isinstance(items[1], str | bytes)
+        is_one = isinstance(items, str | bytes | Path | dict | np.ndarray) or hasattr(items, "read")
+        return [items] if is_one or is_pair else items
 
     def sources_of(self, item: Any) -> Arrays:
         """An item is a file, its bytes, or (samples, rate)."""

@@ -41,11 +41,18 @@ class Text2TextGeneration(EncoderDecoder):
     }
 
     def fits(self, case: Case, config: Any) -> bool:
-        """Given --inputs, a MarianMTModel is a model of tensors, like any other Model."""
-        from transformers import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING as models
+        """Unless the command runs a MarianMTModel on --inputs, or BART's decoder on a prompt."""
+        import transformers
 
-        is_one = config.is_encoder_decoder and type(config) in models
-        return bool(is_one and architecture_of(config).endswith(_ENDINGS) and not case.inputs)
+        is_prompted = case.prompt or case.prompt_length or case.new_tokens
+        is_prompted = is_prompted and not (case.data or case.text_prefix or case.language)
+        if case.inputs or (
+            is_prompted and type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+        ):
+            return False
+        is_known = type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
+        is_whole = getattr(config, "is_encoder_decoder", False)
+        return bool(is_known and is_whole and architecture_of(config).endswith(_ENDINGS))
 
     def advice(self, resolved: "Resolved") -> str | None:
         config = getattr(resolved.built.model, "config", None)
