@@ -14,7 +14,7 @@ Span = tuple[int, int]
 def side_by_side(
     commands: dict[str, list[object]], warm_up: Span, rounds: Sequence[Span]
 ) -> dict[str, list[float]]:
-    """Each rival's ms for an item, in each round. The order is random, and the others are stopped."""
+    """Each rival's ms for an item, in each round, in random order and with the others stopped."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     with contextlib.ExitStack() as stack:
         processes = {}

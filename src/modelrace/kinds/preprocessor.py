@@ -19,9 +19,6 @@ from modelrace.spec.shipping import Definition, ShippedPreprocessing
 from modelrace.spec.snapshot import Snapshot
 from modelrace.usercode.importing import blame
 
-PROCESSOR_FOLDER = "processor"
-"""In a snapshot, a Hugging Face tokenizer or image processor."""
-
 
 @dataclass(frozen=True)
 class RawItems:

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from modelrace.errors import ModelraceError
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.spec.cases import Case
+from modelrace.spec.snapshot import PROCESSOR_FOLDER
 
 
 def saved_tokenizer(folder: Path, case: Case) -> Any:

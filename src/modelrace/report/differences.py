@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from modelrace.report.verdict import winner
+from modelrace.spec.settings import CONTROL
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, races
 
@@ -46,10 +47,10 @@ def _read(store: Store, uri: str | None) -> list[dict[str, Any]]:
 
 
 def _marked(texts: dict[str, str]) -> dict[str, Words]:
-    eager, own = texts["eager"].split(), texts["own"].split()
+    eager, own = texts[CONTROL].split(), texts["own"].split()
     blocks = difflib.SequenceMatcher(None, eager, own, False).get_matching_blocks()
     shared = [{block[side] + n for block in blocks for n in range(block.size)} for side in (0, 1)]
     return {
         name: [(word, place not in same) for place, word in enumerate(words)]
-        for name, words, same in (("eager", eager, shared[0]), ("own", own, shared[1]))
+        for name, words, same in ((CONTROL, eager, shared[0]), ("own", own, shared[1]))
     }

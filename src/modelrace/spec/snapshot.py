@@ -18,6 +18,8 @@ CODE_FILE = "code.json"
 MODULES_FILE = "modules.json"
 """Each module's cost. It is a file because Prefect limits a flow's parameters to 512 kB."""
 TIMED_FILE = "timed.npz"
+PROCESSOR_FOLDER = "processor"
+"""A Hugging Face tokenizer or image processor."""
 EXAMPLE = 0
 """The probe that exports are made from. It never counts as proof."""
 TIMED = 1

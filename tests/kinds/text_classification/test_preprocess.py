@@ -3,9 +3,9 @@
 import pytest
 
 from modelrace.datasets.samples import Sample
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.kinds.text_classification import preprocess
 from modelrace.spec.cases import Case
+from modelrace.spec.snapshot import PROCESSOR_FOLDER
 from modelrace.spec.targets import Target
 
 NAMES = ["input_ids", "attention_mask", "token_type_ids"]

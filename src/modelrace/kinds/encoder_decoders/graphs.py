@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call, Slot, to_template
 from modelrace.spec.graphs import DECODER, ENCODER, EncoderDecoderGraph, Graph
-from modelrace.spec.snapshot import Axis, Snapshot, TensorSpec
+from modelrace.spec.snapshot import PROCESSOR_FOLDER, Axis, Snapshot, TensorSpec
 
 _EXAMPLE_PAST = 3
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from modelrace.errors import BadInput, ModelraceError
 from modelrace.kinds.encoder_decoders.predict import MarianVocabulary
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.kinds.tokenizer_files import ship_tokenizer
 from modelrace.models.sources.built import Built
 from modelrace.spec.cases import Case
 from modelrace.spec.graphs import Search
+from modelrace.spec.snapshot import PROCESSOR_FOLDER
 
 _NEW_TOKENS = 256
 _NOT_GREEDY = {"num_beams": 1, "no_repeat_ngram_size": 0, "min_length": 0, "repetition_penalty": 1}

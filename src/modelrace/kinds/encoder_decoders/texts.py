@@ -7,6 +7,7 @@ from typing import Any
 from modelrace.datasets.samples import Sample
 from modelrace.kinds.metrics import Resampled
 from modelrace.spec.arrays import Arrays
+from modelrace.spec.settings import CONTROL
 
 
 class TextMetric(Resampled):
@@ -25,4 +26,4 @@ class TextMetric(Resampled):
 
 
 def describe_texts(rows: Sequence[Sample], own: Arrays, eager: Arrays) -> dict[str, Any]:
-    return {"texts": {"reference": rows[0].label, "eager": str(eager[0]), "own": str(own[0])}}
+    return {"texts": {"reference": rows[0].label, CONTROL: str(eager[0]), "own": str(own[0])}}

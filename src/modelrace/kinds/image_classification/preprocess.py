@@ -20,7 +20,7 @@ from modelrace.kinds.image_classification.predict import (
     steps_for,
 )
 from modelrace.kinds.predict import all_close
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER, Preprocessor, RawItems
+from modelrace.kinds.preprocessor import Preprocessor, RawItems
 from modelrace.kinds.user_function import ship_function
 from modelrace.models.sources.built import Built
 from modelrace.spec.arrays import Array
@@ -28,7 +28,7 @@ from modelrace.spec.calls import Arguments
 from modelrace.spec.cases import Case
 from modelrace.spec.images import IGNORED, ImageSteps
 from modelrace.spec.shipping import Definition, ShippedPreprocessing
-from modelrace.spec.snapshot import Snapshot
+from modelrace.spec.snapshot import PROCESSOR_FOLDER, Snapshot
 
 _SAMPLE_FILE = "sample.png"
 # Another release of Pillow may round a resized pixel the other way.

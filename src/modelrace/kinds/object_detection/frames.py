@@ -97,7 +97,9 @@ def describe_frame(frame: dict[str, Any]) -> str:
 def _of_processor(case: Case, processor: Any) -> dict[str, Any]:
     """Our own steps, which need only Pillow, if they give the processor's pixels."""
     sizes = {key: value for key, value in dict(processor.size).items() if value}
-    frame = _PLAIN | {"interpolation": Image.Resampling(int(processor.resample)).name.lower()}
+    frame: dict[str, Any] = _PLAIN | {
+        "interpolation": Image.Resampling(int(processor.resample)).name.lower()
+    }
     if processor.do_normalize:
         frame |= {"mean": list(processor.image_mean), "std": list(processor.image_std)}
     ways: list[dict[str, Any]] = []

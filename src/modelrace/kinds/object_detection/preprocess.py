@@ -30,6 +30,7 @@ from modelrace.models.adapter import as_tensors, named_outputs, output_arrays
 from modelrace.models.sources.built import Built
 from modelrace.spec.arrays import Array, Arrays
 from modelrace.spec.cases import Case
+from modelrace.spec.settings import CONTROL
 from modelrace.spec.shipping import Definition, ShippedPreprocessing
 from modelrace.spec.snapshot import Snapshot
 from modelrace.usercode.importing import blame
@@ -139,7 +140,7 @@ class DetectorPreprocessor(PartPreprocessor):
         return {
             "image": base64.b64encode(content.getvalue()).decode(),
             "size": size,
-            "boxes": {"eager": listed(*eager), "own": listed(*own)},
+            "boxes": {CONTROL: listed(*eager), "own": listed(*own)},
         }
 
     def ship(self, snapshot: Snapshot, folder: Path) -> ShippedPreprocessing:

@@ -156,8 +156,8 @@ def _scoring(case: Case, scores: Arrays, classes: int | None, stated: str) -> di
     if not stated and width > 1 and (not classes or width - classes not in (0, 1)):
         box_format, known = case.box_format, f", for {classes} classes" if classes else ""
         raise BadInput(
-            f"{case.name} gives {width} numbers after each box{known}. If the first is objectness, give "
-            f"--box-format {box_format}+objectness, and else {box_format}+classes."
+            f"{case.name} gives {width} numbers after each box{known}. If the first is "
+            f"objectness, give --box-format {box_format}+objectness, and else {box_format}+classes."
         )
     objectness = width > 1 and (stated == "objectness" or (not stated and width != classes))
     is_logit = any(each.min() < 0 or each.max() > 1 for each in scores)

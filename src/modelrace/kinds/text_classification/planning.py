@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from modelrace.errors import BadInput
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.models.arguments import parameters_of
 from modelrace.models.sources import huggingface
 from modelrace.models.sources.built import Built
 from modelrace.spec.cases import Case
+from modelrace.spec.snapshot import PROCESSOR_FOLDER
 
 _DEFAULT_TOKENS = 128
 _TOKEN_INPUTS = ("input_ids", "attention_mask", "token_type_ids")

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 
 from modelrace.errors import BadInput, one_line
-from modelrace.kinds.preprocessor import PROCESSOR_FOLDER
 from modelrace.kinds.resolve import Observed
 from modelrace.kinds.text_generation.generation import Generation
 from modelrace.models.greedy import GreedyDecoder
@@ -25,7 +24,7 @@ from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Array, Arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
-from modelrace.spec.snapshot import TIMED, Behaviour, TensorSpec
+from modelrace.spec.snapshot import PROCESSOR_FOLDER, TIMED, Behaviour, TensorSpec
 
 _PROMPT_TOKENS = 32
 _NEW_TOKENS = 64
