@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import torch
+from safetensors.torch import load_file, save_file
 
 WORDS = "the a red ferry left came at nine dawn and nobody saw it go back home".split()  # noqa: SIM905
 RATE = 16000
@@ -88,6 +89,9 @@ def write_wav2vec2(folder):
     tokenizer = hf.Wav2Vec2CTCTokenizer(str(folder / "vocab.json"))
     for part in (hf.Wav2Vec2ForCTC(config), tokenizer, hf.Wav2Vec2FeatureExtractor()):
         part.save_pretrained(folder)
+    weights = load_file(folder / "model.safetensors")
+    del weights["wav2vec2.masked_spec_embed"]  # as in the fine-tuned checkpoints on the Hub
+    save_file(weights, folder / "model.safetensors")
     return folder
 
 

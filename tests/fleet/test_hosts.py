@@ -13,9 +13,11 @@ import pytest
 import torch
 
 import modelrace
+from detectors import write_hub_detector, write_shapes
 from encoders import write_beir, write_encoder
 from rig import AUTH, FINAL, until
 from support import QUICK, RGB, ROOT, write_decoder, write_images
+from transcribers import write_clips, write_whisper
 
 NET = """
 import json, os
@@ -109,6 +111,24 @@ def test_hub_folders_a_corpus_and_an_export_of_ones_own_travel(fleet, hosts):
     }
     (embedder,) = (row for row in rows if row["task"] == "sentence-embedding")
     assert (embedder["metric"], embedder["score"]) == ("ndcg", 1) and embedder["preprocess_ms"] > 0
+
+
+def test_images_and_recordings_travel_with_the_files_that_name_them(fleet, hosts):
+    submitter = fleet.machine("listener", MODELRACE_STORE=fleet.store)
+    write_hub_detector(submitter.folder / "detr", "Yolos")
+    write_shapes(submitter.folder / "shapes", 4)
+    write_whisper(submitter.folder / "whisper")
+    clips = write_clips(submitter.folder, ["go home", "at nine"])
+    lines = (f"../{clip.relative_to(submitter.folder)},go home" for clip in clips)
+    (submitter.folder / "shapes/clips.csv").write_text("\n".join(["path,text", *lines]))
+    models = [
+        {"target": "hf:detr", "data": "shapes/yolo/data.yaml"},
+        {"target": "hf:whisper", "data": "shapes/clips.csv", "new_tokens": 4},
+    ]
+    (submitter.folder / "both.yaml").write_text(json.dumps(TINY | {"models": models}))
+    rows = submitter.rows("run", "both.yaml", "--pools", "cpu")
+    found = {(row["metric"], row["status"], row["accuracy_samples"]) for row in rows}
+    assert found == {("map", "ok", 4), ("wer", "ok", 2)}
 
 
 def test_a_schedule_fires_on_files_that_have_since_been_deleted(fleet, hosts):

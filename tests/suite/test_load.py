@@ -147,7 +147,7 @@ TCN = "target: builtin:tcn\n"
         (TCN + "train: {optimizer: adma}", "Did you mean 'adam'"),
         (TCN + "train: {}", "needs data"),
         (TCN + "preprocess: {std: 0}", "greater than 0"),
-        (TCN + "metric: mea", "Did you mean 'mae'"),
+        (TCN + "metric: maee", "Did you mean 'mae'"),
         (TCN + "metric: mae", "Give --data"),
         (TCN + "weights: best.ckpt", "no file or folder .*best.ckpt"),
         (TCN + "data: s3://bucket/set.parquet", "local file"),

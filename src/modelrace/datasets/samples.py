@@ -107,6 +107,8 @@ class Dataset:
     """The inputs of a table of numbers."""
     categories: Mapping[int, str | None] = field(default_factory=dict)
     """Of boxes: each id, with its name if it has one."""
+    beside: Sequence[Path] = ()
+    """Other files and folders that its labels come from."""
 
 
 def first_samples(dataset: Dataset, count: int | None) -> Dataset:

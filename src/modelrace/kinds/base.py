@@ -251,6 +251,10 @@ class Kind:
 
         return open_dataset(data, code)
 
+    def paths_beside(self, data: Data, code: "UserCode") -> list[Path]:
+        """What the data refers to, if it is of this kind. Other hosts need that too."""
+        return []
+
     def plan_scoring(
         self, resolved: "Resolved", survey: "Survey", behaviour: Behaviour
     ) -> ScoringPlan:

@@ -9,15 +9,18 @@ from modelrace.engines import registry
 from modelrace.environments.installed import git_commit
 from modelrace.errors import ChildFailed
 from modelrace.jobs import models as jobs
+from modelrace.kinds import registry as kinds
 from modelrace.pipeline.install import packages_for
 from modelrace.pipeline.records import Run, runtime_for_building
 from modelrace.progress import progress
 from modelrace.runner import lock
 from modelrace.spec import trust
+from modelrace.spec.cases import Case
 from modelrace.store import copies
 from modelrace.suite import paths
 from modelrace.suite.model import Model
 from modelrace.suite.spec import Suite
+from modelrace.usercode.importing import UserCode
 
 # As the working folder, these would make the system's files count as the user's.
 _SYSTEM_FOLDERS = ("/", "/home", "/Users", "/usr", "/var", "/etc")
@@ -49,10 +52,24 @@ def copy_files(run: Run, model: Model) -> dict[str, str]:
                 files = registry.get(registry.engine_for_file(path)).check_supplied(path)
             else:
                 files = copies.files_in(path, run.store)
-            moves[path] = copies.keep(run.store, files, path.parent, "files") / path.name
+                files += _files_beside(run, model.cases()[0], path, {*files})
+            top = Path(os.path.commonpath([path.parent, *(file.parent for file in files)]))
+            moves[path] = copies.keep(run.store, files, top, "files") / path.relative_to(top)
         if code:
             moves |= _copy_code(run, model, code, [*moves])
     return {str(path): str(copy) for path, copy in moves.items()}
+
+
+def _files_beside(run: Run, case: Case, path: Path, known: set[Path]) -> list[Path]:
+    """The images of a COCO file, say, or the recordings that a table names."""
+    beside = [
+        Path(os.path.normpath(each))
+        for data in (case.data, case.calibration)
+        if data and data.source == str(path)
+        for kind in kinds.all_kinds()
+        for each in kind.paths_beside(data, UserCode(case))
+    ]
+    return sorted({file for each in beside for file in copies.files_in(each, run.store)} - known)
 
 
 def _copy_code(run: Run, model: Model, code: list[Path], rest: list[Path]) -> dict[Path, Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from modelrace.datasets import naming
+from modelrace.datasets.boxes.coco import lacks_images
 from modelrace.engines import registry
 from modelrace.errors import BadInput, unknown_name
 from modelrace.spec.cases import CIFAR10, SORTED, Case
@@ -121,7 +122,7 @@ def with_train_split(model: Model) -> dict[str, Any]:
         return settings
     for word in naming.TRAINING_SPLITS:
         name = re.sub(rf"(?<![a-z]){split}(?![a-z])", word, scored.name, count=1, flags=re.I)
-        if os.access(scored.with_name(name), os.R_OK):
+        if os.access(scored.with_name(name), os.R_OK) and not lacks_images(scored.with_name(name)):
             return settings | {"calibration": str(scored.with_name(name))}
     return settings
 

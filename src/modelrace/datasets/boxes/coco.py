@@ -39,6 +39,7 @@ def find(path: Path, data: Data) -> Path | None:
         if file.suffix.lower() == ".json"
         and not file.name.startswith(_OTHER_TASKS)
         and _may_be_coco(file)
+        and not lacks_images(file)
     ]
     splits = [naming.split_of(str(file.relative_to(path))) for file in found]
     if any(splits) and (found[1:] or data.training):
@@ -47,6 +48,13 @@ def find(path: Path, data: Data) -> Path | None:
     if found[1:]:
         raise BadInput(f"{path} holds both {found[0].name} and {found[1].name}. Name one.")
     return found[0] if found else None
+
+
+def lacks_images(file: Path) -> bool:
+    """COCO's annotations come as one download, with those of images that few people fetch."""
+    is_official = re.fullmatch(r"instances_train[0-9]{4}\.json", file.name)
+    named = (place for place in _image_folders(file) if "train" in place.name)
+    return bool(is_official) and not any(map(Path.is_dir, named))
 
 
 def read(file: Path) -> Dataset:

@@ -32,7 +32,8 @@ def find(path: Path, data: Data) -> Dataset | None:
         if is_yaml:
             raise BadInput(f"{path.name} leads to no folder of images with labels beside it.")
         return None
-    settings = _settings(path) if is_yaml else _settings_near(images, labels)
+    source, settings = (path, _settings(path)) if is_yaml else _settings_near(images, labels)
+    beside = [labels, *filter(None, [source])]
     names, notes = _names(settings.get("names")), list[str]()
 
     def samples() -> Iterator[Sample]:
@@ -51,7 +52,7 @@ def find(path: Path, data: Data) -> Dataset | None:
 
     top = path.parent if is_yaml else path
     name = os.path.relpath(images, top.parent) if images.is_relative_to(top) else images.name
-    return Dataset(name, samples, notes=notes, categories=names)
+    return Dataset(name, samples, notes=notes, categories=names, beside=beside)
 
 
 def _child(folder: Path, name: str) -> Path | None:
@@ -128,15 +129,15 @@ def _settings(file: Path) -> dict[Any, Any]:
     return content if isinstance(content, dict) else {}
 
 
-def _settings_near(images: Path, labels: Path) -> dict[Any, Any]:
+def _settings_near(images: Path, labels: Path) -> tuple[Path | None, dict[Any, Any]]:
     above = [each for each in images.parents[:_LEVELS_UP] if each.is_relative_to(_top_of(images))]
     for folder in dict.fromkeys([labels, images, *above]):
         for file in folders.visible(folder):
             if file.suffix.lower() in _YAML and "names" in (settings := _settings(file)):
-                return settings
+                return file, settings
             if file.name.lower() in _NAME_FILES:
-                return {"names": read_classes(str(file))}
-    return {}
+                return file, {"names": read_classes(str(file))}
+    return None, {}
 
 
 def _top_of(folder: Path) -> Path:

@@ -95,7 +95,9 @@ def _aligned(source: Path, target: Path) -> Dataset:
             if text.strip():
                 yield Sample(f"{source.name}, line {number}", text.strip(), wanted.strip())
 
-    return Dataset(source.name, samples, notes=[f"with targets from {target.name}"])
+    return Dataset(
+        source.name, samples, notes=[f"with targets from {target.name}"], beside=[target]
+    )
 
 
 def _from_table(table: Table, data: Data) -> Dataset:

@@ -1,6 +1,7 @@
 """The base of the kinds whose one input is an image, a recording or a text at its own size."""
 
 import functools
+import itertools
 import statistics
 from collections.abc import Mapping
 from pathlib import Path
@@ -68,6 +69,15 @@ class OwnSizes(Kind):
             return next(self.open_dataset(data, code).samples(), None) is not None
         except OtherLayout:
             return False
+
+    def paths_beside(self, data: Data, code: "UserCode") -> list[Path]:
+        try:
+            dataset = self.open_dataset(data, code)
+            sources = (getattr(sample.value, "source", None) for sample in dataset.samples())
+            files = itertools.takewhile(lambda source: isinstance(source, Path), sources)
+            return [*dataset.beside, *filter(None, files)]
+        except BadInput:  # if it is of this kind after all, prepare says why
+            return []
 
     def preprocessor(
         self, settings: Mapping[str, Any], folder: Path, case: Case, code: "UserCode"

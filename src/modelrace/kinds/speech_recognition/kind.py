@@ -1,6 +1,6 @@
 """A recording in, and its transcript out. A long one is split into windows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -36,6 +36,11 @@ class SpeechRecognition(EncoderDecoder):
 
     def auto_class(self, config: Any) -> str:
         return "AutoModelForSpeechSeq2Seq" if config.is_encoder_decoder else "AutoModelForCTC"
+
+    def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None:
+        """Only training reads it. Where a checkpoint lacks it, it would differ from run to run."""
+        if (unused := getattr(model.base_model, "masked_spec_embed", None)) is not None:
+            unused.data.zero_()
 
     def advice(self, resolved: "Resolved") -> str | None:
         config = getattr(resolved.built.model, "config", None)

@@ -16,6 +16,8 @@ from modelrace.spec.cases import Case
 from modelrace.usercode.importing import UserCode
 
 _CONFIG_FILE = "config.json"
+# wav2vec2 masks frames with it, and its fine-tuned checkpoints leave it out.
+_FOR_TRAINING = "masked_spec_embed"
 _AUDIO = ("input_features", "input_values")
 _PROCESSED = ("input_ids", "pixel_values", *_AUDIO)
 
@@ -265,6 +267,7 @@ def _label(case: Case, model: Any, loading: dict[str, Any], adapter: PeftAdapter
     """transformers fills in whatever a checkpoint lacks, which is right only for a new head."""
     fresh = {*loading["missing_keys"], *(entry[0] for entry in loading["mismatched_keys"])}
     fresh = {key for key in fresh if not (adapter and adapter.replaces(key))}
+    fresh = {key for key in fresh if not key.endswith(_FOR_TRAINING)}
     prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
     if body := sorted(key for key in fresh if key.startswith(prefix) and "pooler." not in key):
         raise BadInput(
