@@ -4,6 +4,8 @@ Eager's answer is its likeliest tokens at each step, best first, and their log-p
 arrays of [batch, step, rank]. Logits would not do, since a shared offset would set their scale.
 """
 
+import math
+
 import numpy as np
 
 from modelrace.parity.channels import scale_of
@@ -65,3 +67,9 @@ def log_probabilities(logits: Array) -> Array:
         shifted = logits.astype(np.float64) - logits.max(-1, keepdims=True)
         result: Array = shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
     return result
+
+
+def score_margin(tolerance: float) -> float:
+    """How far a score may move, as a share of its scale, where only the choice that it leads to
+    is the answer. Rounding alone moves wav2vec2's logits by about the whole tolerance."""
+    return min(10 * tolerance, math.sqrt(tolerance))

@@ -27,6 +27,15 @@ TEXTS = sentences(8)
 ENGINES = "openvino,onnxruntime,ctranslate2"
 
 
+class Late(torch.nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, samples):
+        return self.model(samples.roll(1, 1)).logits
+
+
 def one_word_changed(texts):
     """References that a model with random weights gets mostly right."""
     return [" ".join([*text.split()[:-1], "zebra"]) for text in texts]
@@ -123,9 +132,10 @@ def test_a_ctc_model_is_one_graph_on_every_engine(tmp_path, race, store, cli):
     texts = [" ".join(processor.decode(model(**x).logits[0].argmax(-1)).split()) for x in inputs]
     table = (f"{f.relative_to(tmp_path)};{t.lower()} x" for f, t in zip(files, texts, strict=True))
     (tmp_path / "clips.csv").write_text("\n".join(["Path;Sentence", *table]))
-    rows = race(
-        f"hf:{target}", data=tmp_path / "clips.csv", engines=f"executorch,torchscript,{ENGINES}"
-    )
+    torch.jit.trace(Late(model), torch.zeros(1, RATE)).save(tmp_path / "late.pt")
+    options = {"data": tmp_path / "clips.csv", "artifact": tmp_path / "late.pt"}
+    rows = race(f"hf:{target}", engines=f"executorch,torchscript,{ENGINES}", **options)
+    assert rows.pop("torchscript:late.pt")["status"] == "mismatch"
     assert "Whisper and T5" in rows.pop("ctranslate2")["reason"]
     assert set(statuses(rows).values()) == {"ok"}
     (score,) = {row["score"] for row in rows.values()}

@@ -11,6 +11,7 @@ from modelrace.kinds.own_sizes.base import OwnSizes
 from modelrace.kinds.plans import ShippingPlan
 from modelrace.kinds.session import Session
 from modelrace.parity.tensors import Rules
+from modelrace.parity.tokens import score_margin
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.graphs import Graph
@@ -63,7 +64,12 @@ class EncoderDecoder(OwnSizes):
     ) -> Parity:
         if "search" in snapshot.details:
             return compare_texts(snapshot, expected, outputs, tolerance, where)
-        return super().compare(snapshot, expected, outputs, tolerance, where, rules)
+        # Within this margin, each frame's letter is eager's unless two all but tie.
+        margin, rules = (
+            max(tolerance, score_margin(tolerance)),
+            dataclasses.replace(rules, channels=()),
+        )
+        return super().compare(snapshot, expected, outputs, margin, where, rules)
 
     def predictor(self, plan: ShippingPlan) -> type[Any]:
         from modelrace.kinds.encoder_decoders.predict import Seq2SeqModel

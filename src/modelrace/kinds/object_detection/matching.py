@@ -13,6 +13,7 @@ from modelrace.kinds.object_detection.boxes import (
     likeness,
     overlaps,
 )
+from modelrace.parity.tokens import score_margin
 from modelrace.spec.arrays import Array, Arrays
 
 _RIVAL_OVERLAP = 0.3
@@ -32,7 +33,7 @@ def match_boxes(expected: Arrays, outputs: Arrays, reading: Reading, tolerance: 
     """
     eager, own = detections(expected, reading), detections(outputs, reading)
     scale = max(float(eager.scores.max(initial=0)), reading["usual_score"])
-    margin = scale * min(10 * tolerance, math.sqrt(tolerance))
+    margin = scale * score_margin(tolerance)
     is_final = reading["layout"] in ("list", "rows")
     problem, gaps = None, list[float]()
     for some, others, other_outputs, fault in (

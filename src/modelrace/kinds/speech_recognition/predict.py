@@ -10,7 +10,8 @@ import numpy as np
 
 from modelrace.datasets.sound import decode_audio, in_mono
 from modelrace.kinds.encoder_decoders.predict import TextWriter, Vocabulary
-from modelrace.kinds.predict import FOLDER, Manifest
+from modelrace.kinds.predict import FOLDER, Manifest, all_close
+from modelrace.parity.tokens import score_margin
 from modelrace.spec.arrays import Array, Arrays
 
 _PAUSE_S = 0.25
@@ -105,6 +106,11 @@ class Audio:
 
 
 class CtcModel(TextWriter):
+    def agrees(self, outputs: Arrays, expected: Arrays) -> bool:
+        tolerance = self.manifest["sample"]["tolerance"]
+        margin = max(tolerance, score_margin(tolerance))
+        return all_close(outputs, expected, [margin * abs(each).max() for each in expected])
+
     def text_from(self, source: Array) -> str:
         logits = self.answer([source[None]])[self.manifest["main_output"]][0]
         return ctc_text(logits, self.manifest["preprocessing"]["letters"])
