@@ -139,31 +139,19 @@ def ssd():
     return SSD(body, anchors, (64, 64), 3, score_thresh=0.05)
 
 
-def _anchors():
-    from torchvision.models.detection.anchor_utils import AnchorGenerator
-
-    return {"min_size": 64, "max_size": 128}, AnchorGenerator(((22,),), ((1.0,),))
-
-
-def retinanet():
-    from torchvision.models.detection import RetinaNet
-
-    sizes, anchors = _anchors()
-    return RetinaNet(backbone(), 3, anchor_generator=anchors, **sizes)
-
-
 def faster_rcnn():
     from torchvision.models.detection import FasterRCNN, faster_rcnn
+    from torchvision.models.detection.anchor_utils import AnchorGenerator
     from torchvision.ops import MultiScaleRoIAlign
 
-    sizes, anchors = _anchors()
     return FasterRCNN(
         backbone(),
-        rpn_anchor_generator=anchors,
+        rpn_anchor_generator=AnchorGenerator(((22,),), ((1.0,),)),
         box_roi_pool=MultiScaleRoIAlign(["0"], 3, 2),
         box_head=faster_rcnn.TwoMLPHead(32 * 9, 32),
         box_predictor=faster_rcnn.FastRCNNPredictor(32, 3),
-        **sizes,
+        min_size=64,
+        max_size=128,
     )
 
 

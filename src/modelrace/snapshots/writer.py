@@ -109,6 +109,7 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
         details=observed.details,
         structure_digest=structure_digest,
         has_attention=any("Attention" in cost.kind for cost in modules),
+        has_own_nms=any(cost.kind == "GeneralizedRCNNTransform" for cost in modules),
         workload=workload,
         subnormal_weights=count_subnormals(model),
         answers=sketch(probes[TIMED].inputs, probes[TIMED].outputs),

@@ -195,6 +195,8 @@ class Snapshot:
     """Where inputs of several sizes are timed in turn: the length of each."""
     note: str | None = None
     """What the user should know of how the model is run, or of a task that fits it better."""
+    has_own_nms: bool = False
+    """A torchvision detector, which calls NMS only on an image in which it finds something."""
 
     @property
     def is_trained(self) -> bool:
@@ -211,7 +213,8 @@ class Snapshot:
 
     @property
     def uses_torchvision_ops(self) -> bool:
-        return any(op.startswith("torchvision.") for op in self.total.uncounted_ops)
+        seen = any(op.startswith("torchvision.") for op in self.total.uncounted_ops)
+        return seen or self.has_own_nms
 
     def module_rows(self) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = json.loads((self.folder / MODULES_FILE).read_text())

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 import detectors
 from detectors import coco_map, head_loss, list_loss, trained, write_hub_detector, write_shapes
 from encoders import load_shipped
-from support import predictions, quick_race, ship, statuses, without_prefect
+from support import predictions, quick_race, ship, snapshot_of, statuses, without_prefect
 
 FILE = inspect.getfile(detectors)
 HEAD = {"box_format": "cxcywh", "input_shape": "1,3,64,64"}
@@ -119,6 +119,12 @@ def test_torchvision_detectors_resize_for_themselves(name, shapes, race, store, 
     image = np.array(ImageOps.exif_transpose(Image.open(images_in(shapes)[0])))
     (own,) = model([torch.tensor(image).permute(2, 0, 1) / 255])
     assert np.allclose([b["box"] for b in results[0]["boxes"]], own["boxes"].detach(), atol=0.01)
+
+
+def test_boxes_that_all_tie_prove_nothing(tmp_path):
+    options = {"random_weights": True, "task": "object-detection"}
+    snapshot = snapshot_of("torchvision:ssdlite320_mobilenet_v3_large", tmp_path, **options)
+    assert "tie in score" in snapshot.behaviour.no_proof and snapshot.has_own_nms
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from modelrace.errors import BadInput
 from modelrace.kinds.base import MetricInfo
 from modelrace.kinds.metrics import Metric
@@ -169,12 +171,17 @@ def _exportable(model: Any) -> Any:
 
 
 def _no_proof(observed: "Observed", reading: Mapping[str, Any]) -> str | None:
-    """An export that found nothing at all must not pass."""
-    for probe in (observed.probes[index] for index in observed.behaviour.typical):
-        scores = detections(by_image(probe.outputs, len(probe.inputs[0]))[0], reading).scores
-        least = reading["floor"] if reading["layout"] in ("list", "rows") else 0
-        if scores.max(initial=0) > 1.01 * least:
-            return None
+    """An export that found nothing at all must not pass, nor a sound one fail over ties."""
+    probes = (observed.probes[index] for index in observed.behaviour.typical)
+    found = [detections(by_image(p.outputs, len(p.inputs[0]))[0], reading).scores for p in probes]
+    is_final = reading["layout"] in ("list", "rows")
+    if is_final and all(len(np.unique(each.round(6))) < len(each) / 2 for each in found):
+        return (
+            "most of eager's boxes tie in score, as with random weights, so which of them it keeps "
+            "is arbitrary; give trained --weights, and --data"
+        )
+    if any(each.max(initial=0) > 1.01 * reading["floor"] * is_final for each in found):
+        return None
     return (
         "eager finds no box that is clearly above its threshold, so matching it would prove "
         "nothing; give --data with images of what it detects"
