@@ -147,11 +147,11 @@ def score_of(task: str, data: Path, answers: list[Any]) -> float:
     return evaluation.stats[0]
 
 
-def compare(task: str, data: Path, work: Path) -> bool:
+def compare(task: str, data: Path, work: Path, engines: str) -> bool:
     command, place = [sys.executable, "-m", "modelrace"], ["--store", work / "store"]
     if not (ours := work / task).exists():
         options = ["--data", data, "--max-samples", str(COUNTS[task]), *OPTIONS[task], *place]
-        race = ["run", f"hf:{MODELS[task]}", "--engines", ENGINES, "--precision", "fp32,int8"]
+        race = ["run", f"hf:{MODELS[task]}", "--engines", engines, "--precision", "fp32,int8"]
         subprocess.run([*command, *race, *options], check=False)  # one may fail the gate
         subprocess.run([*command, "ship", "--to", ours, *place], check=True)
     python = environment(work / f"{task}-env", "-r", ours / "requirements.txt")
@@ -188,6 +188,7 @@ def main() -> int:
     parser.add_argument("task", choices=MODELS)
     parser.add_argument("data", type=Path, help="a folder of LibriSpeech, WMT en-de or COCO")
     parser.add_argument("--work", help="keep the environments, the run and the shipped folder here")
+    parser.add_argument("--engines", default=ENGINES)
     parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.serve:
@@ -195,7 +196,7 @@ def main() -> int:
         return 0
     with tempfile.TemporaryDirectory() as scratch:
         (work := Path(arguments.work or scratch).absolute()).mkdir(exist_ok=True)
-        return int(not compare(arguments.task, arguments.data.absolute(), work))
+        return int(not compare(arguments.task, arguments.data.absolute(), work, arguments.engines))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Speech and translation from their data to a shipped folder, against transformers' generate."""
 
+import filecmp
 import json
+import shutil
+from pathlib import Path
 
 import jiwer
 import numpy as np
@@ -86,7 +89,7 @@ def test_the_real_time_factor_is_of_the_clips_that_were_timed(transcribed):
     assert row["real_time_factor"] == pytest.approx(factor, rel=1e-5)
 
 
-@pytest.mark.parametrize("engine", ["onnxruntime", "ctranslate2", "eager"])
+@pytest.mark.parametrize("engine", ["onnxruntime-fp32", "ctranslate2-fp32", "eager"])
 def test_a_shipped_transcriber_gives_the_texts_of_generate(transcribed, cli, engine):
     _, store, files, texts = transcribed
     folder = ship(cli, store, engine)
@@ -97,7 +100,7 @@ def test_a_shipped_transcriber_gives_the_texts_of_generate(transcribed, cli, eng
 @pytest.mark.filterwarnings("ignore:The text was cut")
 def test_audio_beyond_the_window_is_transcribed_whole(transcribed, cli):
     _, store, files, _ = transcribed
-    model = load_shipped(ship(cli, store, "openvino"))
+    model = load_shipped(ship(cli, store, "openvino-fp32"))
     pause = np.zeros(RATE // 4, np.float32)
     samples = np.concatenate([part for seed in range(3) for part in (tones(1.5, seed), pause)])
     windows = model.prepare.windows(samples)
@@ -117,6 +120,18 @@ def test_the_report_shows_the_sentences_that_differ(transcribed, cli, tmp_path):
     assert f"Where {name} differs most from eager" in page and "<mark>" in page
     assert all(word in page for word in ("RTF", "WER", "0.6 to 1.9 s of audio", "ZEBRA"))
     assert cli("project", "--store", store)[0] == 0
+
+
+def test_the_decoder_recipe_leaves_the_encoder_as_it_was(transcribed, race, store):
+    rows, earlier, *_ = transcribed
+    shutil.copytree(earlier / "artifacts", store / "artifacts")
+    options = {"data": earlier.with_name("clips"), "new_tokens": 12, "language": "German"}
+    options |= {"engines": "openvino", "precision": "int8", "recipes": "decoder", "gate": 0}
+    row = race(f"hf:{earlier.with_name('whisper')}", **options)["openvino-int8"]
+    assert (row["status"], row["recipe"]) == ("ok", "decoder")
+    for graph, is_same in (("encoder", True), ("decoder", False)):
+        files = (Path(each["artifact_uri"], graph, "model.bin") for each in (row, rows["openvino"]))
+        assert filecmp.cmp(*files, shallow=False) == is_same
 
 
 def test_a_ctc_model_is_one_graph_on_every_engine(tmp_path, race, store, cli):

@@ -79,10 +79,12 @@ def test_shifted_boxes_and_halved_scores_are_mismatches_and_another_order_is_not
     assert "lacks eager's box" in own["shifted"]["reason"]
 
 
-@pytest.mark.parametrize("engine", ["onnxruntime", "openvino-int8"])
+@pytest.mark.parametrize("engine", ["onnxruntime-fp32", "openvino-int8"])
 def test_a_shipped_detector_gives_the_boxes_that_were_scored(raced, shapes, cli, engine):
     results = predictions(ship(cli, shapes / "store", engine), *images_in(shapes))
-    assert coco_map(shapes, results) == pytest.approx(raced[engine]["score"], abs=1e-6)
+    assert coco_map(shapes, results) == pytest.approx(
+        raced[engine.removesuffix("-fp32")]["score"], abs=1e-6
+    )
     # The first is stored on its side, and its boxes are where a viewer shows the squares.
     truths = json.loads((shapes / "coco.json").read_text())["annotations"][:2]
     best = sorted(each["box"] for each in results[0]["boxes"][:2])

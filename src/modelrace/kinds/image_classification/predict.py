@@ -89,7 +89,7 @@ class Segmenter(Classifier):
         """Beside the outputs, each pixel's class at the image's own size. 255 was cropped away."""
         images = [open_image(item) for item in items]
         usual, results = SimpleNamespace(**self.manifest["preprocessing"]), []
-        batches = [[image] for image in images] if usual.sides else [images]
+        batches = [[image] for image in images] if hasattr(usual, "sides") else [images]
         answers = (outputs for batch in batches for outputs in self.outputs_of(batch))
         for image, outputs in zip(images, answers, strict=True):
             steps = steps_for(image.size, usual)

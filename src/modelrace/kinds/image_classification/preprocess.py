@@ -61,7 +61,7 @@ class _Images(Preprocessor):
     ) -> ShippedPreprocessing:
         return ShippedPreprocessing(
             Definition.of(from_images),
-            dataclasses.asdict(steps),
+            {key: value for key, value in dataclasses.asdict(steps).items() if value != ()},
             ("pillow",),
             *self.shipped_sample(snapshot, folder),
             allowed_difference=PIXEL_STEPS / min(steps.std),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from modelrace.errors import BadInput
 from modelrace.kinds.base import Kind
+from modelrace.kinds.registry import tasks
 from modelrace.kinds.text_generation.generation import Generation
 from modelrace.kinds.text_generation.session import GenerationSession
 from modelrace.spec.cases import Case
@@ -34,8 +35,12 @@ class TextGeneration(Kind):
 
     def is_requested(self, case: Case) -> bool:
         """With data or another task, --new-tokens may be the cap of an encoder-decoder."""
-        may_be_a_cap = case.target.source == "hf" and (case.task or case.data or case.language)
-        is_counted = case.new_tokens and not (may_be_a_cap or case.text_prefix)
+        if case.task:
+            may_be_a_cap = "new_tokens" in tasks()[case.task].own_settings
+        else:
+            has_hint = case.data or case.language or case.text_prefix
+            may_be_a_cap = case.target.source == "hf" and bool(has_hint)
+        is_counted = case.new_tokens and not may_be_a_cap
         return bool(case.task == self.task or case.prompt or case.prompt_length or is_counted)
 
     def check_request(self, case: Case) -> None:
