@@ -8,7 +8,7 @@ from modelrace.errors import BadInput, unknown_name
 from modelrace.spec.cases import Case, Range
 from modelrace.spec.snapshot import Axis, TensorSpec
 
-LARGEST_BATCH = 8
+_LARGEST_BATCH = 8
 _SHORTEST = (2, 4, 8, 16, 32)
 _STEPS = (1, 2, 4, 8, 16, 32, 64)
 _SMALL_IMAGE = 128
@@ -19,6 +19,15 @@ _MOST_TRIED = 32
 def size_of(axis: Axis, inputs: Sequence[TensorSpec]) -> int:
     index, dimension = axis.places[0]
     return inputs[index].shape[dimension]
+
+
+def batch_bounds(case: Case, batch: int) -> tuple[int, int]:
+    """For a kind that opens the batch itself."""
+    asked = next((each.bounds for each in case.dynamic if each.name == "batch"), None)
+    low, high = asked or (1, max(_LARGEST_BATCH, batch))
+    if not low <= batch <= high:
+        raise BadInput(f"The race has a batch of {batch}, outside --dynamic batch={low}..{high}.")
+    return low, high
 
 
 class AxisFinder:
@@ -98,7 +107,7 @@ class AxisFinder:
         usual = tuple((i, 0) for i, shape in enumerate(self._shapes) if shape[:1] == (size,))
         if not usual:
             raise BadInput(f"The inputs of {self._case.name} have no batch axis.")
-        axis = Axis("batch", 1, max(LARGEST_BATCH, size), usual)
+        axis = Axis("batch", 1, max(_LARGEST_BATCH, size), usual)
         if self._takes({axis: size + 1}):
             return axis
         choices = [
@@ -157,7 +166,7 @@ class AxisFinder:
         is_side = axis.name in ("height", "width")
         smaller = (size // 4, size // 2) if is_side else (1, *_SHORTEST)
         larger = (4 * size, 2 * size)[size > _SMALL_IMAGE or not is_side :]
-        larger = larger if is_side else (max(LARGEST_BATCH, 2 * size), *larger)
+        larger = larger if is_side else (max(_LARGEST_BATCH, 2 * size), *larger)
 
         def first_taken(sizes: Sequence[int]) -> int:
             allowed = (n + (size - n) % step for n in sizes if finds_bounds and n > 0)

@@ -13,7 +13,7 @@ from modelrace.errors import BadInput
 from modelrace.kinds.own_sizes.preprocess import PartPreprocessor, batch_of
 from modelrace.kinds.resolve import Resolved
 from modelrace.kinds.timed_items import fair_quantiles
-from modelrace.models.axis_finding import LARGEST_BATCH
+from modelrace.models.axis_finding import batch_bounds
 from modelrace.models.examples import REAL_BATCHES
 from modelrace.models.probing.edges import CONSTANTS
 from modelrace.runner.protocol import report
@@ -82,13 +82,11 @@ def _rows(preprocessor: PartPreprocessor, sample: Sample) -> list[Sample]:
 
 def _batch_axis(resolved: Resolved, batch: int) -> Axis | None:
     case = resolved.case
-    asked = next((each for each in case.dynamic if each.name == "batch"), None)
+    asked = any(each.name == "batch" for each in case.dynamic)
     if (asked or batch > 1) and not resolved.preprocessor.settings.get("takes_batches"):
         raise BadInput(
             f"{case.name} is raced on one item at a time, since padding or a list of results would "
             "change its answers. Leave out --batch-size and --dynamic batch."
         )
-    low, high = (asked and asked.bounds) or (1, max(LARGEST_BATCH, batch))
-    if not low <= batch <= high:
-        raise BadInput(f"The race has a batch of {batch}, outside --dynamic batch={low}..{high}.")
+    low, high = batch_bounds(case, batch)
     return Axis("batch", low, high, ((0, 0),)) if asked else None

@@ -16,7 +16,7 @@ from modelrace.kinds.text_encoders.preprocess import SAMPLE, Part, RowPreprocess
 from modelrace.kinds.timed_items import fair_quantiles
 from modelrace.models.adapter import as_tensors, output_arrays
 from modelrace.models.axes import with_axes
-from modelrace.models.axis_finding import LARGEST_BATCH
+from modelrace.models.axis_finding import batch_bounds
 from modelrace.models.examples import REAL_BATCHES, Examples, from_batches
 from modelrace.models.probes import Probe
 from modelrace.models.sources.built import Built
@@ -86,7 +86,7 @@ class Lengths:
 
     def open_axes(self, probes: list[Probe], behaviour: Behaviour) -> tuple[list[Probe], Behaviour]:
         """With probes at each bound, and an example that freezes neither size nor padding."""
-        low, high = self._batch_bounds()
+        low, high = batch_bounds(self._case, self._batch)
         shortest, longest = self._tokens.shortest, self._tokens.longest
         usual = min(longest, max(behaviour.inputs[0].shape[1], shortest, 8))
         long_rows = int(np.clip(_TOKENS_IN_A_PROBE // longest, low, high))
@@ -102,15 +102,6 @@ class Lengths:
             Axis("sequence", shortest, longest, tuple((index, 1) for index in inputs)),
         )
         return with_axes(probes, behaviour, axes, example, resized)
-
-    def _batch_bounds(self) -> tuple[int, int]:
-        asked = next((each.bounds for each in self._case.dynamic if each.name == "batch"), None)
-        low, high = asked or (1, max(LARGEST_BATCH, self._batch))
-        if not low <= self._batch <= high:
-            raise BadInput(
-                f"The race has a batch of {self._batch}, outside --dynamic batch={low}..{high}."
-            )
-        return low, high
 
     def _probe(self, behaviour: Behaviour, lengths: Array) -> Probe:
         """Of running text, since int8 ranges are fitted to that."""
