@@ -46,7 +46,6 @@ X86_LINUX := --python-platform x86_64-manylinux_2_28
 side = $(COMPILE) $(ENGINES)/$(1).in $(2) --output-file $(ENGINES)/$(1).txt
 pins: | $(UV)
 	$(COMPILE) pyproject.toml --extra dev --universal --output-file requirements.txt
-	$(call side,openvino/optimum-intel,--universal)
 	$(call side,ipex/ipex,$(X86_LINUX))
 	$(call side,ipex_llm/ipex-llm,$(X86_LINUX))
 

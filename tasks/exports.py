@@ -32,7 +32,7 @@ def export(run: Run, entry: Entry) -> Entry:
         return entry
     assert entry.prepared.snapshot
     if offered_recipes(entry.setting, entry.prepared.snapshot):
-        return _export_int8(run, entry)
+        return _export_quantized(run, entry)
     what = "{entry.name}" if entry.supplied else "{entry.prepared.case}"
     what += "" if entry.supplied or entry.setting.is_plain else " for {entry.name}"
     return _export.with_options(name=name, task_run_name=f"{name} {what}")(run, entry)
@@ -42,7 +42,7 @@ def export_if_portable(run: Run, entry: Entry) -> Entry:
     return export(run, entry) if is_portable(run, entry.setting) else entry
 
 
-def _export_int8(run: Run, entry: Entry) -> Entry:
+def _export_quantized(run: Run, entry: Entry) -> Entry:
     if not registry.get(entry.setting).quantizes_export:
         return quantize(run, entry, None)
     plain = export(run, replace(entry, setting=Setting(entry.setting.engine)))

@@ -51,11 +51,14 @@ class Model:
         automatic-speech-recognition, text2text-generation, feature-extraction or text-generation.
     sequence_length
         The tokens that text is cut to: 128 for a classifier, which also pads to it, and else the
-        model's own limit. In a race, a comma list is a sweep.
+        model's own limit. For a language model, the window for perplexity (512). In a race,
+        a comma list is a sweep.
     text_prefix
         Put before each text, as in "query: ", in place of the model's own prompts.
     prompt
         The text that a generator goes on.
+    chat
+        Apply the model's chat template to the prompt.
     prompt_length
         Instead, this many tokens of a built-in text (32). A comma list is a sweep.
     new_tokens
@@ -84,6 +87,7 @@ class Model:
     sequence_length: str | None = None
     text_prefix: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     prompt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    chat: bool = False
     prompt_length: str | None = None
     new_tokens: str | None = None
     language: str | None = None
@@ -100,6 +104,7 @@ class Model:
         others = ("prompt", "prompt_length", "new_tokens", "language", "box_format", "state")
         own = {key: getattr(self, key) for key in (*keys, *others)}
         own["random_weights"] = self.random_weights or None
+        own["chat"] = self.chat or None
         # As overrides, since one may be set to null.
         for text in self.arg or ():
             key_and_value(text, "--arg", "num_classes=10")

@@ -57,26 +57,29 @@ def run(
     data
         Score every engine on an image folder, a .csv, .tsv, .xlsx, .jsonl, .parquet or .npz file,
         cifar10 or file.py:CALLABLE; or on STS pairs, a BEIR folder, CoNLL, SQuAD, COCO JSON, YOLO
-        folders, audio with transcripts, or sources with their translations.
+        folders, audio with transcripts, or sources with their translations; or, for a language
+        model, on a text file or column.
     max_samples
-        Score only the first so many samples, queries or questions.
+        Score only the first so many samples, queries, questions or windows.
     metric
         top1 (the default), f1, macro-f1, roc-auc, mae, rmse, miou or file.py:CALLABLE. For text
         encoders: spearman, ndcg, mrr, entity-f1, squad-f1 or exact-match. For detectors map, for
-        speech wer, and for text2text chrf or bleu.
+        speech wer, for text2text chrf or bleu, and for a language model perplexity.
     artifact
-        An export of your own to verify and race: .xml, .onnx, .pte or TorchScript .pt. Repeatable.
+        An export of your own to verify and race: .xml, .onnx, .pte, .gguf or TorchScript .pt.
+        Repeatable.
     engines
         A comma list. torchscript, executorch, openvino and onnxruntime run by default; inductor,
-        ctranslate2, ipex and ipex-llm when named. Eager always runs.
+        ctranslate2, llama-cpp, ipex and ipex-llm when named. Eager always runs.
     device
         A comma list of cpu, cuda, xpu, mps, and OpenVINO's gpu and npu (cpu).
     precision
-        A comma list of fp32, bf16, fp16, int8, and ipex-llm's int4 (fp32).
+        A comma list of fp32, bf16, fp16, int8, and for language models int4 (fp32).
     calibration
-        The data that int8 is calibrated on. By default, the train split that goes with --data.
+        The data that quantising is fitted to. By default, the train split that goes with --data.
     gate
-        The share of eager's score that a lower precision must keep (0.99).
+        The share of eager's score that a lower precision must keep (0.99). For a language model,
+        the most times eager's perplexity (1.05).
     min_agreement
         Without labels, the share of its answers that must be eager's (0.9).
     tune

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from modelrace.runner.protocol import report
-from modelrace.spec.arrays import Arrays, read_arrays
+from modelrace.spec.arrays import Array, Arrays, read_arrays
+
+WINDOWS_FILE, IMPORTANCE_FILE = "windows.npy", "importance.npz"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,16 @@ class Calibration:
 
     def saved_labels(self, index: int) -> Arrays:
         return read_arrays(self.folder / f"labels-{index}.npz")
+
+    def windows(self) -> Array:
+        """For a decoder: token ids, [window, token]."""
+        ids: Array = np.load(self.folder / WINDOWS_FILE)
+        return ids
+
+    def importance(self) -> dict[str, Array]:
+        """For a decoder: the mean square of each input channel, by the name of the linear layer."""
+        with np.load(self.folder / IMPORTANCE_FILE) as archive:
+            return dict(archive)
 
     def inputs(self, index: int) -> Arrays:
         return read_arrays(self.folder / f"inputs-{index}.npz")

@@ -36,7 +36,7 @@ class Source(LoadSpec):
 
 @dataclass(frozen=True)
 class QuantizeJob:
-    """The graph, recipe and samples that `Engine.quantize` makes an int8 artifact from."""
+    """The graph, recipe and samples that `Engine.quantize` makes a low-bit artifact from."""
 
     recipe: str
     snapshot: Snapshot
@@ -44,7 +44,7 @@ class QuantizeJob:
     exported: Path | None
     """The engine's fp32 artifact, if it starts from that."""
     calibration: Calibration | None
-    """None for a decoder, and of several graphs for all but an encoder."""
+    """Of several graphs, None for all but an encoder."""
     float_layers: tuple[str, ...] = ()
     """Modules to leave in float, as in `named_modules()`, for an engine that `keeps_layers`."""
     may_saturate: bool = False
@@ -83,6 +83,8 @@ class Engine(ABC):
     """For each kind of device that it runs on. The first is its default."""
     stored_only: ClassVar[tuple[str, ...]] = ()
     """16-bit precisions that any CPU can run, since only the weights are kept in them."""
+    generator_precisions: ClassVar[tuple[str, ...]] = ()
+    """Those of its `precisions` that only a DecoderGraph can have."""
     variants: ClassVar[tuple[str, ...]] = ("",)
     """Ways of running it, each of which is a contestant."""
     position: ClassVar[int] = 100
@@ -100,8 +102,8 @@ class Engine(ABC):
     quantize_imports: ClassVar[tuple[str, ...]] = ()
     environment: ClassVar[SideEnvironment | None] = None
     """Where it runs, if that can't be beside modelrace."""
-    export_environment: ClassVar[SideEnvironment | None] = None
-    """Where `export_graph` runs, likewise."""
+    cache_grows: ClassVar[bool] = False
+    """Whether its export of a DecoderGraph takes texts of any length."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -153,7 +155,7 @@ class Engine(ABC):
         return None
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
-        """Its ways of quantising to int8, from the fastest result to the most careful."""
+        """Its ways of quantising to its precision, from the fastest result to the most careful."""
         return ()
 
     def remedies(self, snapshot: Snapshot) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ def with_releases(settings: Sequence[Setting], pins: Sequence[str]) -> list[Sett
 
 def own_control(setting: Setting) -> Setting | None:
     """Eager in the same side environment, so that an older torch isn't held against an engine."""
-    if registry.get(setting).environment is None:
+    if (side := registry.get(setting).environment) is None or side.borrows:
         return None
     return Setting(CONTROL, setting.device, beside=setting.engine)
 

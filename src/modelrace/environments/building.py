@@ -1,7 +1,9 @@
 """The one way to build a virtual environment: once, in the cache, whole or not at all."""
 
 import shutil
-from collections.abc import Callable, Sequence
+import site
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -24,7 +26,8 @@ def build_once(
     described: str,
     base_python: str,
     packages: Sequence[str],
-    finish: Callable[[Path], None] = lambda _: None,
+    borrows: bool = False,
+    variables: Mapping[str, str] | None = None,
 ) -> Path:
     """Its interpreter. `packages` are arguments of uv's install. Raises Absent."""
     folder, python = _folder(name), _folder(name) / "bin/python"
@@ -39,8 +42,9 @@ def build_once(
                 uv("venv", "--no-project", "--python", base_python, str(folder))
                 if packages:
                     exactly = ("--no-deps", "--compile-bytecode", *packages)
-                    uv("pip", "install", "--python", str(python), *exactly)
-                finish(folder)
+                    uv("pip", "install", "--python", str(python), *exactly, variables=variables)
+                if borrows:
+                    _borrow_our_packages(folder)
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
@@ -48,6 +52,13 @@ def build_once(
     except (BadInput, OSError) as error:
         raise Absent(f"can't build {described}: {error}") from error
     return python
+
+
+def _borrow_our_packages(folder: Path) -> None:
+    (packages,) = folder.glob("lib/*/site-packages")
+    ours = [p for p in sys.path if p in site.getsitepackages() or p.endswith("-packages")]
+    lines = (f"import site; site.addsitedir({path!r})\n" for path in ours)
+    (packages / "borrowed.pth").write_text("".join(lines))
 
 
 def _folder(name: str) -> Path:

@@ -1,7 +1,6 @@
 """An environment with given versions: an earlier run's, or ours with one runtime exchanged."""
 
 import re
-import site
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,9 +43,7 @@ def python_with(wanted: Environment, runs_your_code: bool = False) -> Path:
         raise Absent("its recorded versions are not all of the form name==version")
     name = f"pinned-{key_of([pins, minor, sys.prefix])}"
     described = f"its environment, with {', '.join(pins[:4])}{', ...' * bool(pins[4:])}"
-    if borrows:
-        return building.build_once(name, described, sys.executable, pins, _borrow_our_packages)
-    return building.build_once(name, described, minor, pins)
+    return building.build_once(name, described, sys.executable if borrows else minor, pins, borrows)
 
 
 def _pins(wanted: Mapping[str, str], have: Mapping[str, str]) -> list[str]:
@@ -58,10 +55,3 @@ def _pins(wanted: Mapping[str, str], have: Mapping[str, str]) -> list[str]:
         if name != "modelrace"
         and (have.get(name) != version or (other_torch and name.startswith(_BESIDE_TORCH)))
     ]
-
-
-def _borrow_our_packages(folder: Path) -> None:
-    (packages,) = folder.glob("lib/*/site-packages")
-    ours = [p for p in sys.path if p in site.getsitepackages() or p.endswith("-packages")]
-    lines = (f"import site; site.addsitedir({path!r})\n" for path in ours)
-    (packages / "borrowed.pth").write_text("".join(lines))

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from modelrace.errors import BadInput
@@ -53,10 +53,11 @@ def install(pins: Sequence[str], folder: Path, python: Path | None = None) -> No
         raise
 
 
-def uv(*arguments: str) -> str:
+def uv(*arguments: str, variables: Mapping[str, str] | None = None) -> str:
     """What it reported. Its error becomes BadInput, with any password taken out."""
     command = [sys.executable, "-P", "-m", "uv", *arguments]
-    variables = {**os.environ, "NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+    plain = {"NO_COLOR": "1", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+    variables = {**os.environ, **plain, **(variables or {})}
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=variables)
     if done.returncode:
         cause = redacted(" ".join(done.stderr.split("error:")[-1].split()))

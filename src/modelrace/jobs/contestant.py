@@ -88,11 +88,12 @@ class Contestant:
     def differences(self, probe: int) -> list[float]:
         """Each output's largest difference from eager's."""
         snapshot = self._session.snapshot
-        pairs = zip(snapshot.expected(probe), self.answer([snapshot.inputs(probe)])[0], strict=True)
+        outputs = self._session.answer(snapshot.inputs(probe))
+        pairs = zip(snapshot.expected(probe), outputs, strict=True)
         return [compare([want], [got], math.inf).max_abs_diff for want, got in pairs]
 
     def answer(self, batches: list[Arrays]) -> list[Arrays]:
-        return [self._session.answer(inputs) for inputs in batches]
+        return [self._session.answer_data(inputs) for inputs in batches]
 
     def start(self, warmup_calls: int | None, pilot_ms: float | None) -> Started:
         self._bind_items()

@@ -1,6 +1,5 @@
 """Jobs that make an artifact: by exporting, by quantising, or from the user's own export."""
 
-import contextlib
 import dataclasses
 import shutil
 import traceback
@@ -22,11 +21,7 @@ from modelrace.spec.snapshot import Snapshot
 def export_graph(setting: Setting, snapshot: Snapshot, name: str, folder: Path) -> Exported:
     engine, graph = next(p for p in engines_by_graph(setting, snapshot) if p[1].name == name)
     (own := graph.folder_in(folder)).mkdir(exist_ok=True)
-    # An exporter's own environment may have an older library, which can't build this model.
-    with (
-        refusal_is_unsupported("export") if engine.export_environment else contextlib.nullcontext()
-    ):
-        module = graph.for_export(graph.build())
+    module = graph.for_export(graph.build())
     with refusal_is_unsupported("export"):
         return engine.export_graph(graph, module, own).inside(own.relative_to(folder))
 
@@ -83,6 +78,8 @@ def import_supplied(setting: Setting, snapshot: Snapshot, folder: Path, file: Pa
     (engine, graph), *others = engines_by_graph(setting, snapshot)
     if others:
         raise Unsupported("this model has several graphs, and a file holds one")
+    if file.suffix.lower() not in engine.supplied_suffixes:
+        raise Unsupported(f"modelrace can't drive the KV cache in a {file.suffix} file of your own")
     with refusal_is_unsupported("read it"):
         exported, may_branch = engine.import_supplied(file, graph, folder)
     if may_branch:

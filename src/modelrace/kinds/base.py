@@ -68,13 +68,11 @@ class Kind:
     """Whether --text-prefix applies."""
     splits_samples: ClassVar[bool] = False
     """Whether a sample may be several rows of input: `Preprocessor.rows_of` and `joined`."""
-    calibrates: ClassVar[bool] = True
-    """Whether int8 needs calibration samples."""
     compares_tensors: ClassVar[bool] = True
     """Whether `compare` goes value by value, and so heeds its `rules`."""
     calibration_samples: ClassVar[int] = 300
     own_settings: ClassVar[tuple[str, ...]] = ()
-    """Which it takes of the case's new_tokens, language, box_format and states."""
+    """Which it takes of the case's new_tokens, chat, language, box_format and states."""
     lengths_are_ms: ClassVar[bool] = False
     """Whether `Snapshot.timed_lengths` are durations, which gives a real-time factor."""
     session: ClassVar[type[Session]] = Session
@@ -120,6 +118,9 @@ class Kind:
 
     def auto_class(self, config: Any) -> str:
         return self.hub_class
+
+    def check_config(self, case: Case, config: Any) -> None:
+        """Refuse an hf: model before its weights are downloaded."""
 
     def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None:
         """Change a model as it comes from the Hub, before its snapshot is taken."""

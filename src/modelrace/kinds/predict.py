@@ -139,6 +139,10 @@ class Model:
         with ThreadPoolExecutor(self.manifest["requests"]) as threads:
             return [result for part in threads.map(self.predict_batch, batches) for result in part]
 
+    def print_results(self, arguments: list[str]) -> None:
+        for result in self.predict(self.items_in(arguments)):
+            print(json.dumps(result))
+
     def items_in(self, arguments: list[str]) -> Any:
         """From the command line."""
         return arguments
@@ -209,8 +213,7 @@ def main(load: Callable[[], Model]) -> int:
         return 0
     try:
         model = load()
-        for result in model.predict(model.items_in(sys.argv[1:])):
-            print(json.dumps(result))
+        model.print_results(sys.argv[1:])
     except (OSError, RuntimeError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

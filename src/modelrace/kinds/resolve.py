@@ -19,12 +19,13 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
 from modelrace.spec.proof import EdgeTrial
-from modelrace.spec.snapshot import Behaviour
+from modelrace.spec.snapshot import Behaviour, Scored, Windows
 from modelrace.usercode.importing import UserCode
 
 _MODALITIES: dict[str | None, str] = {"input_ids": "text", "pixel_values": "image"}
 _FOR_SOME_KINDS = {
     "new_tokens": ("--new-tokens", "models that generate text"),
+    "chat": ("--chat", "language models"),
     "language": ("--language", "speech and translation models"),
     "box_format": ("--box-format", "detectors"),
     "states": ("--state", "models that are given arrays, with --input-shape or --inputs"),
@@ -64,6 +65,9 @@ class Observed:
     timed_lengths: Sequence[int] = ()
     """Of each of those, unless that is its first array's last axis."""
     note: str | None = None
+    windows: Windows | None = None
+    scored: Scored | None = None
+    """A generator is scored on windows of text, and not by a ScoringPlan."""
 
 
 def resolve(case: Case, folder: Path) -> Resolved:

@@ -87,6 +87,10 @@ class Session:
     def answer(self, inputs: Arrays) -> Arrays:
         return self.read(self.bind(inputs)())
 
+    def answer_data(self, inputs: Arrays) -> Arrays:
+        """For a batch from the scorer."""
+        return self.answer(inputs)
+
     def check_timed(
         self, result: Any, tolerance: float, where: str, allowance: Sequence[float] = ()
     ) -> Parity:

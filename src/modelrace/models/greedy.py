@@ -49,6 +49,19 @@ def fixed_inputs(ids: Array, mask: Array, positions: Array, length: int) -> Arra
     return [ids, np.where(visible, np.float32(0), np.float32(_HIDDEN)), positions, slots]
 
 
+def in_chunks(step: Step, most: int) -> Step:
+    """For a step that takes only so many new tokens: a longer prompt is read in parts."""
+
+    def chunked(ids: Array, mask: Array, positions: Array) -> Array:
+        before = mask.shape[1] - ids.shape[1]
+        for start in range(0, ids.shape[1], most):
+            part, seen = slice(start, start + most), mask[:, : before + start + most]
+            logits = step(ids[:, part].copy(), seen, positions[:, part].copy())
+        return logits
+
+    return chunked
+
+
 def fixed_steps(run: Callable[[Arrays], Array], length: int) -> Step:
     """Such a cache needs no reset: what an earlier text left in it is hidden until overwritten."""
     return lambda ids, mask, positions: run(fixed_inputs(ids, mask, positions, length))

@@ -31,6 +31,12 @@ def growing_cache(model: Any, device: str = "cpu") -> Step:
     return step
 
 
+def one_pass(model: Any, device: str, ids: Array) -> Array:
+    """The logits at every position of one text."""
+    tensor = torch.from_numpy(ids[None].copy()).to(device)
+    return on_host(model(input_ids=tensor, attention_mask=torch.ones_like(tensor))["logits"][0])
+
+
 class FixedCache(nn.Module):
     """One step with the cache in buffers of a fixed size, which compilers and exporters need.
 

@@ -10,16 +10,29 @@ import numpy as np
 
 from modelrace.parity.channels import scale_of
 from modelrace.parity.tensors import compare
+from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Array, Arrays
 from modelrace.spec.graphs import Decoder
 from modelrace.spec.parity import Parity
 
-_RANKS = 8
+RANKS = 8
+# Sound 4-bit models stay under half of this, even on random words.
+_BROKEN_NATS = 1.5
 
 
-def likeliest(logits: Array) -> tuple[Array, Array]:
-    ids = np.argsort(-logits, -1, kind="stable")[:, :_RANKS]
+def likeliest(logits: Array, ranks: int = RANKS) -> tuple[Array, Array]:
+    ids = np.argsort(-logits, -1, kind="stable")[:, :ranks]
     return ids, np.take_along_axis(log_probabilities(logits), ids, -1)
+
+
+def teacher_forced(decoder: Decoder, prompt: Arrays, tokens: Array, ids: Array) -> Arrays:
+    """At each step, its own choice, and its log-probabilities of `ids` [batch, step, rank]."""
+    chosen, found = [], []
+    for index, logits in enumerate(decoder.score(prompt, tokens)):
+        report("teacher-forcing", index, tokens.shape[1])
+        chosen.append(logits.argmax(-1))
+        found.append(np.take_along_axis(log_probabilities(logits), ids[:, index], -1))
+    return [np.stack(chosen, 1), np.stack(found, 1)]
 
 
 def compare_steps(
@@ -27,15 +40,37 @@ def compare_steps(
 ) -> Parity:
     """The decoder is teacher-forced on eager's tokens, so that every step can be compared."""
     ids, wanted = expected
-    chosen, found = [], []
-    for index, logits in enumerate(decoder.score(prompt, ids[..., 0])):
-        chosen.append(logits.argmax(-1))
-        found.append(np.take_along_axis(log_probabilities(logits), ids[:, index], -1))
-    parity = compare([wanted], [np.stack(found, 1)], tolerance, where=where)
-    tokens = np.stack(chosen, 1)
-    differs = tokens != ids[..., 0]
-    parity += Parity(choices=differs.size, same_choices=int((~differs).sum()))
-    return parity + _judge(expected, tokens, differs, tolerance, where)
+    tokens, found = teacher_forced(decoder, prompt, ids[..., 0], ids)
+    parity = compare([wanted], [found], tolerance, where=where)
+    return parity + _judge(expected, tokens, tokens != ids[..., 0], tolerance, where)
+
+
+def compare_low_bit_steps(
+    decoder: Decoder, prompt: Arrays, expected: Arrays, tolerance: float, where: str
+) -> Parity:
+    """A sound model in few bits is far off at the odd step, so the median step is judged."""
+    ids, wanted = expected
+    _, found = teacher_forced(decoder, prompt, ids[..., 0], ids)
+    parity = compare([wanted], [found], math.inf, where=where)
+    if parity.problem:
+        return parity
+    if (median := float(np.median(np.abs(found - wanted).max(-1))) / scale_of(wanted)) > tolerance:
+        problem = f"at the median step{where}, log-probabilities differ by {median:.2g} of their "
+        return parity + Parity(problem=f"{problem}scale, over the tolerance of {tolerance:g}")
+    if (nats := float(least_divergence(wanted, found).mean())) > _BROKEN_NATS:
+        return parity + Parity(problem=f"its KL divergence from eager is {nats:.2g}{where}")
+    return parity
+
+
+def least_divergence(wanted: Array, found: Array) -> Array:
+    """KL divergence over the tokens on the last axis, with all the others counted as one."""
+    rests = (np.log(np.clip(1 - np.exp(x).sum(-1), 1e-9, None)) for x in (wanted, found))
+    eager, own = (
+        np.append(x, r[..., None], -1) for x, r in zip((wanted, found), rests, strict=True)
+    )
+    with np.errstate(invalid="ignore"):
+        nats: Array = np.where(np.isneginf(eager), 0, np.exp(eager) * (eager - own)).sum(-1)
+    return nats
 
 
 def compare_tokens(expected: Arrays, tokens: Array, tolerance: float, where: str) -> Parity:

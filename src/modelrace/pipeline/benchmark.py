@@ -24,7 +24,7 @@ class Raced:
 
 
 def race_entries(run: Run, entries: list[Entry], threads: int) -> Raced:
-    proved = [(entry, entry.verified) for entry in entries if entry.ok and entry.verified]
+    proved = [(e, e.verified) for e in entries if (e.ok or e.near_miss) and e.verified]
     entrants = [entry.entrant(run, threads) for entry, _ in proved]
     suite, record = run.suite, RaceRecord()
     if entrants:
@@ -34,6 +34,7 @@ def race_entries(run: Run, entries: list[Entry], threads: int) -> Raced:
         with lock.timing():
             record = run_race(entrants, entries[0].name, plan, suite.timeout)
     entries = [
-        e.stopped_by(record.errors[e.name]) if e.name in record.errors else e for e in entries
+        e.stopped_by(record.errors[e.name]) if e.ok and e.name in record.errors else e
+        for e in entries
     ]
     return Raced(entries, threads, record, platform.node(), cpu_model())

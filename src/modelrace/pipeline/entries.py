@@ -52,7 +52,10 @@ def create_entry(run: Run, prepared: Prepared, setting: Setting, name: str | Non
 
 
 def _refusal(setting: Setting, snapshot: Snapshot) -> str | None:
-    reason = registry.get(setting).refusal(snapshot)
+    engine = registry.get(setting)
+    reason = engine.refusal(snapshot)
+    if setting.precision in engine.generator_precisions and not snapshot.windows:
+        reason = reason or f"{setting.engine} has {setting.precision} only for language models"
     try:
         engines_by_graph(setting, snapshot)
     except Unsupported as error:

@@ -12,6 +12,7 @@ from modelrace.jobs.contestant import Contestant
 from modelrace.pipeline.failing_inputs import with_failing_input
 from modelrace.pipeline.proof import TIES
 from modelrace.pipeline.records import Entry, Run
+from modelrace.pipeline.text_gate import judged_on_text
 from modelrace.progress import advance, progress
 from modelrace.race import gate
 from modelrace.race.plan import heats
@@ -27,7 +28,7 @@ from modelrace.spec.snapshot import REAL
 def has_more_inputs(entry: Entry) -> bool:
     """Whether there is data to score it on, or rows of --inputs that its probes didn't cover."""
     snapshot = entry.prepared.snapshot
-    if snapshot is None or snapshot.scored:
+    if snapshot is None or snapshot.scored or snapshot.windows:
         return snapshot is not None
     return snapshot.behaviour.further_batches > 0 and entry.setting.precision not in LOW_BIT
 
@@ -61,6 +62,11 @@ class _Heat:
         self._snapshot, scored = prepared.snapshot, prepared.snapshot.scored
         self._what = scored.name if scored else "the rest of the inputs"
         self._count = scored.samples if scored else self._snapshot.behaviour.further_batches
+        self._gated = any(entry.setting.precision != "fp32" for entry in entries)
+        if self._snapshot.windows:
+            self._count = self._snapshot.windows_to_score(self._gated)
+            text = scored.name if scored else "the built-in text"
+            self._what = f"{units.plural(self._count, 'window')} of {text}"
         self._tolerances = {entry.name: run.tolerance(entry) for entry in entries}
         self._reader = stack.enter_context(run.child(prepared.runtime, prepared.log))
         self._live: dict[str, tuple[Child, Contestant]] = {}
@@ -73,9 +79,8 @@ class _Heat:
 
     def score(self) -> dict[str, Entry]:
         progress.info("evaluate: %s", self._what)
-        gated = any(entry.setting.precision != "fp32" for entry in self._entries.values())
         with self._out_on_error(self._control, "reading the data"):
-            self._scorer = self._reader.hold(jobs.start_scorer, self._snapshot, gated)
+            self._scorer = self._reader.hold(jobs.start_scorer, self._snapshot, self._gated)
             while self._control in self._live and self._step():
                 pass
             for name in self._live if self._control in self._live else ():
@@ -87,7 +92,10 @@ class _Heat:
                     file = entry.log.with_suffix(".differences.json")
                     self._run.store.write(file, json.dumps(differences).encode())
                     entry = dataclasses.replace(entry, differences=file)
-                self._entries[name] = _scored(self._run, entry, score, eager)
+                if self._snapshot.windows:
+                    self._entries[name] = judged_on_text(self._run, entry, score)
+                else:
+                    self._entries[name] = _scored(self._run, entry, score, eager)
         return self._entries
 
     def _step(self) -> bool:
@@ -155,6 +163,6 @@ def _scored(run: Run, entry: Entry, score: Score, eager: Score) -> Entry:
         return entry
     assert entry.prepared.snapshot
     trained = entry.prepared.snapshot.is_trained
-    gated = gate.on_score(score, eager, run.suite.gate) if trained else None
-    gated = gated or gate.on_likeness(score, scored.by_cosine, run.suite.min_agreement)
+    gated = gate.on_score(score, eager, run.suite.least_share) if trained else None
+    gated = gated or gate.on_likeness(score, scored.by_cosine, run.suite.least_agreement)
     return entry.at_gate(gated, eager)

@@ -11,15 +11,15 @@ from modelrace.environments.installed import Environment
 from modelrace.errors import ModelraceError
 from modelrace.jobs.exports import export_graph, import_supplied
 from modelrace.jobs.graphs import engines_by_graph
-from modelrace.pipeline.install import install_side
-from modelrace.pipeline.records import Entry, Run, Side
+from modelrace.kinds import registry as kinds
+from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
 from modelrace.runner import lock
 from modelrace.runner.children import Runtime
 from modelrace.spec.exports import Exported
-from modelrace.spec.graphs import Graph
+from modelrace.spec.graphs import MAIN, DecoderGraph, Graph
 from modelrace.spec.settings import Setting
-from modelrace.spec.snapshot import WEIGHTS_FILE
+from modelrace.spec.snapshot import WEIGHTS_FILE, Snapshot
 from modelrace.store import artifacts
 from modelrace.store.files import require_room
 
@@ -39,8 +39,15 @@ def is_portable(run: Run, setting: Setting) -> bool:
     return engine.portable and is_installed and not (engine.environment or setting.release)
 
 
-def export_key(setting: Setting, fingerprint: str, environment: Environment) -> dict[str, Any]:
+def length_free_identity(snapshot: Snapshot) -> str | None:
+    """Of a generator, so that a sweep over lengths can share what doesn't depend on them."""
+    graph = kinds.graphs_of(snapshot).get(MAIN)
+    return graph.identity if isinstance(graph, DecoderGraph) else None
+
+
+def export_key(setting: Setting, snapshot: Snapshot, environment: Environment) -> dict[str, Any]:
     declared = registry.get(setting.as_exported)
+    shared = length_free_identity(snapshot) if declared.cache_grows else None
     return {
         "engine": setting.engine,
         "variant": setting.variant,
@@ -49,7 +56,7 @@ def export_key(setting: Setting, fingerprint: str, environment: Environment) -> 
         "device": None if declared.portable else setting.device,
         # An engine that compiles applies them then.
         "options": {} if declared.compiles else dict(declared.options),
-        "model": fingerprint,
+        "model": shared or snapshot.fingerprint,
         "environment": environment.id,
         "exporter": registry.code_digest(setting),
     }
@@ -64,7 +71,7 @@ def export_entry(run: Run, entry: Entry) -> Entry:
     def build(folder: Path) -> artifacts.Facts:
         progress.info("%s: %s %s", step, "copying" if entry.supplied else "exporting", what)
         if entry.supplied:
-            with run.child(_runtime(entry, entry.side, ()), entry.log) as child:
+            with run.child(_runtime(entry, ()), entry.log) as child:
                 job = (setting, snapshot, folder, entry.supplied)
                 return dataclasses.asdict(child.call(import_supplied, *job))
         parts = [_export_graph(run, entry, engine, graph, folder) for engine, graph in pairs]
@@ -72,9 +79,7 @@ def export_entry(run: Run, entry: Entry) -> Entry:
 
     try:
         with lock.working():
-            made_from = export_key(setting, snapshot.fingerprint, entry.environment(run))
-            if keys := [e.export_environment.key for e, _ in pairs if e.export_environment]:
-                made_from["exported_in"] = keys
+            made_from = export_key(setting, snapshot, entry.environment(run))
             if entry.supplied:
                 files = registry.get(setting).check_supplied(entry.supplied)
                 made_from["supplied"] = [file_digest(file) for file in files]
@@ -85,22 +90,22 @@ def export_entry(run: Run, entry: Entry) -> Entry:
         return entry.stopped_by(error)
     if artifact.cached:
         progress.info("%s: %s is cached", step, what)
-    return dataclasses.replace(entry, artifact=artifact, exported=Exported(**artifact.facts))
+    exported = Exported(**artifact.facts)
+    setting = dataclasses.replace(setting, precision=exported.precision or setting.precision)
+    return dataclasses.replace(entry, setting=setting, artifact=artifact, exported=exported)
 
 
 def _export_graph(run: Run, entry: Entry, engine: Engine, graph: Graph, folder: Path) -> Exported:
     assert entry.prepared.snapshot
-    own = engine.export_environment
-    side = install_side(run, own, entry.prepared.case) if own else entry.side
-    with run.child(_runtime(entry, side, engine.export_imports), entry.log) as child:
+    with run.child(_runtime(entry, engine.export_imports), entry.log) as child:
         return child.call(export_graph, entry.setting, entry.prepared.snapshot, graph.name, folder)
 
 
-def _runtime(entry: Entry, side: Side | None, slow_imports: tuple[str, ...]) -> Runtime:
+def _runtime(entry: Entry, slow_imports: tuple[str, ...]) -> Runtime:
     setting, runtime = entry.setting, entry.prepared.runtime
     runtime = dataclasses.replace(
         runtime,
         imports=(*runtime.imports, *slow_imports),
         on_device=not registry.get(setting).portable and setting.device_type != "cpu",
     )
-    return side.runtime(runtime) if side else runtime
+    return entry.side.runtime(runtime) if entry.side else runtime

@@ -1,4 +1,4 @@
-"""Choosing calibration samples, and quantising to int8 by the first recipe that does well."""
+"""Choosing calibration samples, and quantising by the first recipe that does well."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -10,8 +10,7 @@ from modelrace.errors import ChildFailed, ModelraceError, Unsupported
 from modelrace.jobs import models as jobs
 from modelrace.jobs.exports import quantize_graphs, save_answers, try_quantized
 from modelrace.jobs.graphs import engines_by_graph
-from modelrace.kinds import registry as kinds
-from modelrace.pipeline.export import export_key, is_portable
+from modelrace.pipeline.export import export_key, is_portable, length_free_identity
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.progress import progress
 from modelrace.race import gate
@@ -21,7 +20,7 @@ from modelrace.runner.host import available_cores, int8_saturates
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.graphs import DECODER, ENCODER
 from modelrace.spec.scores import Trial
-from modelrace.spec.settings import DECODER_ONLY, UNCALIBRATED, Setting
+from modelrace.spec.settings import DECODER_ONLY, LOW_BIT, UNCALIBRATED, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store import artifacts
 from modelrace.store.artifacts import Artifact
@@ -30,7 +29,7 @@ from modelrace.suite.spec import Suite
 
 def offered_recipes(setting: Setting, snapshot: Snapshot) -> list[str]:
     """Those that suit all its graphs. Several graphs have no calibration samples of their own."""
-    if setting.precision != "int8":
+    if setting.precision not in LOW_BIT:
         return []
     try:
         pairs = engines_by_graph(setting, snapshot)
@@ -47,7 +46,7 @@ def offered_recipes(setting: Setting, snapshot: Snapshot) -> list[str]:
 
 def needs_calibration(prepared: Prepared, suites: Iterable[Suite]) -> bool:
     snapshot = prepared.snapshot
-    if snapshot is None or not kinds.get(snapshot.kind).calibrates or snapshot.behaviour.no_proof:
+    if snapshot is None or snapshot.behaviour.no_proof:
         return False
     return any(offered_recipes(s, snapshot) for suite in suites for s in suite.contestants())
 
@@ -62,7 +61,10 @@ def write_calibration(run: Run, prepared: Prepared) -> Prepared:
     try:
         with lock.working(), run.child(prepared.runtime, prepared.log) as child:
             calibrator = child.hold(jobs.start_calibrator, prepared.snapshot)
-            made_from = {"snapshot": prepared.snapshot.folder.name, "samples": calibrator.key()}
+            model = length_free_identity(prepared.snapshot) or prepared.snapshot.folder.name
+            made_from = {"snapshot": model, "samples": calibrator.key()}
+            if prepared.snapshot.windows:
+                made_from["environment"] = run.environment.id
             made = artifacts.obtain(
                 run.store,
                 "calibration",
@@ -84,7 +86,7 @@ def quantize_entry(
     recipes = [recipe for recipe in run.suite.recipes or offered if recipe in offered]
     recipes = recipes[:1] if float_layers else recipes  # the one that the layers were ranked by
     if not recipes:
-        reason = f"its int8 recipes for this model are {', '.join(offered)}, and none was asked for"
+        reason = f"its recipes for this model are {', '.join(offered)}, and none was asked for"
         return entry.stopped("unsupported", reason)
     if failure := entry.prepared.calibration_failure:
         return entry.stopped("failed", failure)
@@ -100,7 +102,7 @@ def quantize_entry(
             errors.append(error)
             continue
         trial = Trial(**artifact.facts["trial"]) if artifact.facts["trial"] else None
-        if not trial or gate.does_well(trial, run.suite.gate, run.suite.min_agreement):
+        if not trial or _does_well(run, entry, trial):
             chosen = artifact
             break
         said = gate.describe_trial(trial)
@@ -122,6 +124,14 @@ def quantize_entry(
     return dataclasses.replace(entry, artifact=artifact, exported=exported)
 
 
+def _does_well(run: Run, entry: Entry, trial: Trial) -> bool:
+    suite, snapshot = run.suite, entry.prepared.snapshot
+    if not (snapshot and snapshot.windows and snapshot.is_trained):
+        return gate.does_well(trial, suite.least_share, suite.least_agreement)
+    agrees = trial.agreement >= (suite.min_agreement or 0)
+    return agrees and gate.generates_well(trial, suite.most_perplexity)
+
+
 def _merit(trial: Trial) -> tuple[float, ...]:
     return trial.kept or 0.0, trial.agreement, -trial.error
 
@@ -138,7 +148,9 @@ def _try(run: Run, entry: Entry, folder: Path) -> Trial:
             child.call(save_answers, spec, calibration, answers)
         with run.child(prepared.runtime, entry.log) as child:
             own, eager = child.call(jobs.score_answers, prepared.snapshot, calibration, answers)
-    gated = gate.on_score(own, eager, run.suite.gate) if prepared.snapshot.is_trained else None
+    gated = (
+        gate.on_score(own, eager, run.suite.least_share) if prepared.snapshot.is_trained else None
+    )
     kept = gated.value if gated else None
     if calibration.has_samples:  # only then is the metric's agreement of whole samples
         trial = dataclasses.replace(
@@ -170,12 +182,13 @@ def _by_recipe(
         with run.child(entry.side.runtime(runtime) if entry.side else runtime, entry.log) as child:
             exported = child.call(quantize_graphs, on_cpu.setting, *job, folder)
         trial = None
-        has_a_choice = len(offered_recipes(entry.setting, snapshot)) > 1
-        if calibration.real if calibration else has_a_choice:
+        # A generator's trial is slow, and its last recipe has none to make way for.
+        is_last = snapshot.windows and recipe == offered_recipes(entry.setting, snapshot)[-1]
+        if calibration and calibration.real and not is_last:
             trial = dataclasses.asdict(_try(run, on_cpu, folder))
         return {"exported": dataclasses.asdict(exported), "trial": trial}
 
-    made_from = export_key(entry.setting, snapshot.fingerprint, entry.environment(run)) | {
+    made_from = export_key(entry.setting, snapshot, entry.environment(run)) | {
         "recipe": recipe,
         "float_layers": list(float_layers),
         "may_saturate": may_saturate,

@@ -160,6 +160,8 @@ class Entry:
     subnormal_slowdown: float | None = None
     differences: Path | None = None
     """The samples on which its answers are furthest from eager's."""
+    near_miss: bool = False
+    """Whether it is a mismatch that a looser gate would pass. It is timed, but not ranked."""
 
     @property
     def ok(self) -> bool:

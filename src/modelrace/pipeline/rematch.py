@@ -84,7 +84,7 @@ def _entrant(run: Run, name: str, row: Row, log: str) -> Entrant:
     except ModelraceError as error:
         raise ModelraceError(f"the {name} can't be loaded: {error}") from error
     entry = dataclasses.replace(entry, log=run.log_file(log), compiled=None, verified=None)
-    settings = {"tolerance": row["tolerance"], "min_agreement": 0.0}
+    settings = {"tolerance": row["tolerance"]}
     own = dict.fromkeys(type(run.suite.tolerances).model_fields, row["tolerance"])
     settings["tolerances"] = run.suite.tolerances.model_copy(update=own)
     run = dataclasses.replace(run, suite=run.suite.model_copy(update=settings))

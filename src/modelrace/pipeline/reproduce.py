@@ -28,7 +28,7 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
     flags = {
         "--inputs": _fails_on_a_file(run, entry) and entry.failing_input,
         "--engines": CONTROL if entry.supplied else engine,
-        "--precision": setting.precision != "fp32" and setting.precision,
+        "--precision": not entry.supplied and setting.precision != "fp32" and setting.precision,
         "--device": setting.device != "cpu" and setting.device,
         "--with": setting.release,
         "--objective": setting.concurrent and "throughput",

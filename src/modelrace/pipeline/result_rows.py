@@ -11,8 +11,10 @@ from modelrace.pipeline.evidence import describe_evidence
 from modelrace.pipeline.ranking import ranking
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.pipeline.reproduce import command_for
-from modelrace.pipeline.speeds import control_of, with_speed
+from modelrace.pipeline.speeds import control_of, with_refused_speedup, with_speed
 from modelrace.redaction import hidden_arguments, redacted
+from modelrace.spec.exports import Exported
+from modelrace.spec.graphs import Labels
 from modelrace.spec.parity import Parity
 from modelrace.spec.settings import UNCALIBRATED
 from modelrace.store.layout import Store
@@ -113,6 +115,7 @@ def _entry_row(row: ResultRow, run: Run, raced: Raced, entry: Entry, race_id: st
         row = _with_versions(row, run, entry)
     if entry.ok:
         return with_speed(row, raced, entry)
+    row = with_refused_speedup(row, raced, entry)
     return replace(row, command=command_for(run, entry, raced.threads))
 
 
@@ -163,7 +166,11 @@ def _with_artifacts(row: ResultRow, entry: Entry, store: Store) -> ResultRow:
     converts = entry.setting.precision != "fp32" and not exports
     if not (artifact and exported) or (converts and not entry.verified):
         return row
-    calibrated = exported.recipe not in (None, *UNCALIBRATED)
+    is_generator = bool(entry.prepared.snapshot and entry.prepared.snapshot.windows)
+    calibrated = (
+        exported.calibrated if is_generator else exported.recipe not in (None, *UNCALIBRATED)
+    )
+    row = _with_scheme(row, exported)
     return replace(
         row,
         artifact_uri=store.uri(artifact.folder),
@@ -179,14 +186,22 @@ def _with_artifacts(row: ResultRow, entry: Entry, store: Store) -> ResultRow:
     )
 
 
+def _with_scheme(row: ResultRow, weights: Exported | Labels) -> ResultRow:
+    if not (weights.scheme and weights.weight_bytes and row.params):
+        return row
+    bits = 8 * weights.weight_bytes / row.params
+    return replace(row, scheme=weights.scheme, group_size=weights.group_size, bits_per_weight=bits)
+
+
 def _with_proof(row: ResultRow, entry: Entry) -> ResultRow:
     if not entry.verified:
         return row
     labels, parity = entry.verified.labels, entry.verified.parity
     parity += entry.score.parity if entry.score else Parity()
     row = replace(
-        row,
+        _with_scheme(row, labels),
         device=labels.device,
+        instructions=labels.instructions,
         threads=labels.threads,
         compute_precision=labels.compute_precision,
         parity_inputs=entry.verified.inputs,
@@ -214,7 +229,11 @@ def _with_proof(row: ResultRow, entry: Entry) -> ResultRow:
 
 
 def _with_scores(row: ResultRow, entry: Entry) -> ResultRow:
-    if score := entry.score:
+    if (score := entry.score) and score.eager_value:
+        ratio = score.value and score.value / score.eager_value
+        row = replace(row, perplexity_ratio=ratio, kl_divergence=score.kl_divergence)
+        row = replace(row, agreement=score.agreement)
+    if score and row.data:
         row = replace(
             row,
             score=score.value,

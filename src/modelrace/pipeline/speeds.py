@@ -55,6 +55,21 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     return _with_token_rates(_with_speedups(row, raced, entry), raced, entry)
 
 
+def with_refused_speedup(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
+    """What a looser gate would gain. A mismatch has no other time."""
+    control, via = control_of(raced, entry).name, raced.entries[0].name
+    if not (
+        entry.near_miss and (ratio := speedup(raced.record.kept, entry.name, control, via=via))
+    ):
+        return row
+    return replace(
+        row,
+        refused_speedup=ratio.value,
+        refused_speedup_low=ratio.low,
+        refused_speedup_high=ratio.high,
+    )
+
+
 def _real_time_factor(raced: Raced, entry: Entry) -> float | None:
     """The time that it took, over the duration of the clips that it was given."""
     snapshot = entry.prepared.snapshot
@@ -95,11 +110,15 @@ def _with_token_rates(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     first_ms = np.concatenate([turn.first_token_ms for turn in own])
     rest_ms = np.concatenate([turn.latencies_ms for turn in own]) - first_ms
     count = len(entry.verified.tokens)
+    ttft_ms = float(np.median(first_ms))
+    tpot_ms = float(np.median(rest_ms)) / (count - 1) if count > 1 else None
     return replace(
         row,
         output_tokens=count,
-        ttft_ms=float(np.median(first_ms)),
-        tpot_ms=float(np.median(rest_ms)) / (count - 1) if count > 1 else None,
+        ttft_ms=ttft_ms,
+        tpot_ms=tpot_ms,
+        prompt_tokens_per_s=row.batch_size * (row.input_tokens or 0) * 1e3 / ttft_ms,
+        decode_tokens_per_s=row.batch_size * 1e3 / tpot_ms if tpot_ms else None,
         latency_per_token_ms=row.latency_p50_ms / ((row.input_tokens or 0) + count),
         tokens_per_s=row.batch_size * count * 1e3 / row.latency_p50_ms,
     )

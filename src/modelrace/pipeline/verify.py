@@ -10,10 +10,9 @@ from modelrace.pipeline.failing_inputs import with_failing_input
 from modelrace.pipeline.proof import prove
 from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
-from modelrace.race import gate
 from modelrace.runner import lock
 from modelrace.spec.graphs import Labels
-from modelrace.spec.settings import CONTROL, LOW_BIT, Setting, is_device
+from modelrace.spec.settings import CONTROL, Setting, is_device
 
 
 def verify_entry(run: Run, entry: Entry, threads: int) -> Entry:
@@ -40,9 +39,6 @@ def verify_entry(run: Run, entry: Entry, threads: int) -> Entry:
         return entry.stopped("mismatch", f"{frozen}: {problem}" if frozen_at else problem)
     if frozen_at:
         return entry.stopped("unsupported", f"{frozen}, so other inputs could get wrong answers")
-    if (choices := verified.parity.choices) and entry.setting.precision in LOW_BIT:
-        agreement = verified.parity.same_choices / choices
-        return entry.at_gate(gate.on_agreement(agreement, choices, run.suite.min_agreement))
     return entry
 
 
@@ -56,6 +52,7 @@ def _require_labels(entry: Entry, labels: Labels) -> None:
     # A quantiser has checked its own work, and may rightly leave a large embedding in float.
     if not entry.exported.recipe and setting.precision not in (
         "fp32",
+        entry.exported.precision,
         weights,
         labels.compute_precision,
     ):

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from scipy.special import stdtrit
 
-from modelrace.spec.scores import GateResult, PairedSums, Score, Trial
+from modelrace.spec.scores import PERPLEXITY, GateResult, PairedSums, Score, Trial
 
 _Z = 1.96
+_DIVERGENCE_LEEWAY = 3
 _KEPT = {
     "score": "keeps {:.2%} of that",
     "word accuracy": "keeps {:.2%} of its word accuracy",
@@ -57,6 +58,22 @@ def _on_error_rate(score: Score, eager: Score, limit: float) -> GateResult | Non
     return replace(gated, measure="word accuracy", one_error=(eager.step or 0) / eagers.value)
 
 
+def on_perplexity(score: Score, limit: float) -> GateResult:
+    """The multiple of eager's perplexity, which may be `limit` at most."""
+    if score.value is None or not score.eager_value:
+        return GateResult(PERPLEXITY, math.inf, None, None, limit)
+    low, high = (
+        (1 + end / score.eager_value for end in score.change) if score.change else (None,) * 2
+    )
+    return GateResult(PERPLEXITY, score.value / score.eager_value, low, high, limit)
+
+
+def most_divergence(limit: float) -> float:
+    """Perplexity rises by about e to the KL divergence. Where it rises far less, the text hides
+    the damage: a model that only grows less sure gains on text that it predicts badly."""
+    return _DIVERGENCE_LEEWAY * math.log(limit)
+
+
 def on_likeness(score: Score, by_cosine: bool, limit: float) -> GateResult:
     """Where there is no score. Vectors must pass by their cosine and by their neighbours."""
     measures = {"cosine" if by_cosine else "agreement": score.agreement}
@@ -78,6 +95,10 @@ def on_agreement(agreement: float, samples: int, limit: float) -> GateResult:
 
 def shortfall(gated: GateResult, score: Score | None = None, eager: Score | None = None) -> str:
     """Why it is under the gate, with both scores."""
+    if gated.measure == PERPLEXITY:
+        return (
+            f"its perplexity is {gated.value:.4g} times eager's, over the gate of {gated.limit:g}"
+        )
     scores = ""
     if score and eager and eager.value is not None:
         form = ".2%" if eager.accuracy is not None or eager.is_error_rate else ".5g"
@@ -96,7 +117,17 @@ def does_well(trial: Trial, least_share: float, least_agreement: float) -> bool:
     return trial.right >= least_share * trial.eager_right and trial.agreement >= least_agreement
 
 
+def generates_well(trial: Trial, limit: float) -> bool:
+    """A trial is short, so it must clear the gate by a fifth of what that allows."""
+    assert trial.score and trial.eager_score and trial.kl_divergence is not None
+    is_near = trial.kl_divergence <= most_divergence(limit)
+    return is_near and trial.score / trial.eager_score <= limit - (limit - 1) / 5
+
+
 def describe_trial(trial: Trial) -> str:
+    if trial.score and trial.eager_score and trial.kl_divergence is not None:
+        ratio = trial.score / trial.eager_score
+        return f"has {ratio:.4g} times eager's perplexity, at a KL of {trial.kl_divergence:.2g}"
     if trial.kept is not None:
         own = "nothing" if trial.score is None else f"{trial.score:.5g}"
         return f"scores {own} against eager's {trial.eager_score:.5g}"

@@ -15,6 +15,8 @@ _MIN_ROUNDS = 2
 _ROUNDS_FOR_FIXED_RUNS = 8
 _MIN_PATIENCE_S = 10.0
 _USABLE_MEMORY = 0.8
+_LARGE_BYTES = 4e9
+"""The rivals of a larger control take no more memory together than it does, whatever is free."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ class Plan:
 def heats(needs: Mapping[str, int], control: str, memory_bytes: int) -> list[list[str]]:
     """Groups that fit in memory together. The control is in each, with at least one rival."""
     shared = [control] if control in needs else []
-    room = memory_bytes * _USABLE_MEMORY - sum(needs[name] for name in shared)
+    own = sum(needs[name] for name in shared)
+    room = memory_bytes * _USABLE_MEMORY - own
+    room = min(room, own) if own > _LARGE_BYTES else room
     groups: list[list[str]] = []
     for name in sorted((name for name in needs if name != control), key=lambda n: -needs[n]):
         fitting = (g for g in groups if sum(needs[member] for member in (*g, name)) <= room)

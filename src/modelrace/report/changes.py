@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from modelrace import units
 from modelrace.history import rules
+from modelrace.report.cells import Cells
 from modelrace.report.markdown import escaped
-from modelrace.report.summary import Cells
 from modelrace.store.tables import Row
 
 

@@ -46,6 +46,8 @@ def details(row: Row, race: Sequence[Row]) -> str:
         parts.append(f"ran on {units.plural(row['threads'], 'thread')}")
     if row["peak_device_bytes"] is not None:
         parts.append(f"{units.size(row['peak_device_bytes'])} on {row['device']}")
+    if row["instructions"]:
+        parts.append(f"built with {row['instructions']}")
     if row["export_method"] in _METHODS:
         parts.append(_METHODS[row["export_method"]])
     if row["delegated_share"] is not None:
@@ -75,7 +77,11 @@ def _next_steps(row: Row) -> str:
     lines = [f"log: {row['log_uri']}"]
     if row["failing_input_uri"]:
         lines += [f"input: {row['failing_input_uri']}", f"to reproduce: {row['command']}"]
-        lines += [f"to find where: {_explain_command(row)}"] if row["artifact_digest"] else []
+        lines += (
+            [f"to find where: {_explain_command(row)}"]
+            if row["artifact_digest"] and not row["input_tokens"]
+            else []
+        )
     return "".join(f"\n  {line}" for line in lines)
 
 
@@ -99,4 +105,8 @@ def _explain_command(row: Row) -> str:
 def _quantized(row: Row) -> str:
     calibrated = f", calibrated on {row['calibration']}" if row["calibration"] else ""
     notes = f"; {row['recipe_notes']}" if row["recipe_notes"] else ""
-    return f"\n  {row['recipe']} recipe{calibrated}{notes}" if row["recipe"] else ""
+    recipe = f"\n  {row['recipe']} recipe{calibrated}{notes}" if row["recipe"] else ""
+    if not row["scheme"]:
+        return recipe
+    group = f", group size {row['group_size']}" if row["group_size"] else ""
+    return f"\n  {row['scheme']}{group}, {row['bits_per_weight']:.2f} bits per weight{recipe}"

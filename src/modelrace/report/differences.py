@@ -31,7 +31,7 @@ def differences_of(store: Store, rows: Sequence[Row]) -> list[Differences]:
     for race in races(rows)[:_MOST_RACES]:
         best = winner(race)
         for row in sorted(race, key=lambda each: each is not best):
-            samples = _read(store, row["differences_uri"])
+            samples = _read(store, row["differences_uri"]) or _generated(row, race)
             if samples and (row is best or row["status"] != "ok" or "texts" in samples[0]):
                 marked = [
                     each | _marked(each["texts"]) if "texts" in each else each for each in samples
@@ -44,6 +44,16 @@ def _read(store: Store, uri: str | None) -> list[dict[str, Any]]:
     """By its place under logs, since the store may have moved. Pruning removes it."""
     content = uri and store.read(store.root / "logs" / uri.rpartition("/logs/")[2])
     return json.loads(content) if content else []
+
+
+def _generated(row: Row, race: Sequence[Row]) -> list[dict[str, Any]]:
+    """A language model's text for the timed prompt, whether or not it is eager's."""
+    control = next((each for each in race if each["contestant_id"] == row["control_id"]), row)
+    own, eager = row["generated_text"], control["generated_text"]
+    if control is row or own is None or eager is None:
+        return []
+    where = "The same text as eager's" if own == eager else "From the same prompt"
+    return [{"where": where, "texts": {"prompt": row["prompt"], CONTROL: eager, "own": own}}]
 
 
 def _marked(texts: dict[str, str]) -> dict[str, Words]:

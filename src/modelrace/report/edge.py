@@ -7,8 +7,9 @@ from modelrace.edge.hardware import CAVEAT, Device
 from modelrace.edge.methods import MEASURED
 from modelrace.edge.projection import Question
 from modelrace.edge.request import Projected
+from modelrace.report.cells import Cells
 from modelrace.report.markdown import escaped, table_as_markdown
-from modelrace.report.summary import Cells, Sheet
+from modelrace.report.summary import Sheet
 from modelrace.store.tables import Row
 
 _UNKNOWN = "?"

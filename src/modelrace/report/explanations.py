@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from modelrace.report.summary import Cells, Sheet
+from modelrace.report.cells import Cells
+from modelrace.report.summary import Sheet
 from modelrace.spec.blame import UNMEASURABLE
 from modelrace.spec.settings import LOW_BIT
 from modelrace.store.tables import Row

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from modelrace import units
-from modelrace.report.summary import Cells, Summary, summaries
+from modelrace.report.cells import Cells
+from modelrace.report.summary import Summary, summaries
 from modelrace.store.tables import Row
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|#!~&$@]|(?<=:)/(?=/)|(?<=www)\.|^[-+=])")
@@ -46,6 +47,7 @@ def _blocks(summary: Summary) -> list[str]:
         *(f"**{escaped(verdict)}**" for verdict in summary.verdicts),
         *map(escaped, summary.about),
         *([table_as_markdown(summary.table)] if summary.table.rows else []),
+        *(table_as_markdown(table) for table in summary.more_tables if table.rows),
         *map(escaped, summary.evidence),
         "\n".join(f"- {escaped(note)}" for note in summary.notes),
     ]

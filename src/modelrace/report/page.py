@@ -11,10 +11,11 @@ from modelrace.edge.request import Request, for_report
 from modelrace.history import rules, series, timeline
 from modelrace.history.baselines import History
 from modelrace.report import changes, charts, profiles
+from modelrace.report.cells import Cells
 from modelrace.report.differences import Differences, differences_of
 from modelrace.report.edge_page import edge_parts
 from modelrace.report.explanations import explanation_sheet
-from modelrace.report.summary import Cells, Sheet, Summary, summaries
+from modelrace.report.summary import Sheet, Summary, summaries
 from modelrace.report.templates import Figure, filled
 from modelrace.report.verdict import winner
 from modelrace.store import tables

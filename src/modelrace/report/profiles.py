@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from modelrace import units
 from modelrace.report import terminal
-from modelrace.report.summary import Cells
+from modelrace.report.cells import Cells
 from modelrace.store.tables import Row
 
 _TOP = 20

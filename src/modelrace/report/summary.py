@@ -7,22 +7,17 @@ from dataclasses import dataclass
 
 from modelrace import units
 from modelrace.kinds import registry as kinds
+from modelrace.report.cells import Cells
 from modelrace.report.details import details
+from modelrace.report.generation import generation_tables
 from modelrace.report.verdict import describe_subnormals, verdict
+from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.settings import PRECISIONS
 from modelrace.store.tables import Row, races
 from modelrace.suite.pools import LOCAL
 
 _WORST = re.compile(r"worst difference (\S+)")
 WEIGHTS_WARNINGS = {"random": " (random weights)", "untrained head": " (untrained head)"}
-
-
-@dataclass(frozen=True)
-class Cells:
-    words: Sequence[str]
-    figures: Sequence[str]
-    """These two are the headings, from the left."""
-    rows: Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,7 @@ class Summary:
     title: str
     about: list[str]
     table: Cells
-    by_device: list[Cells]
+    more_tables: list[Cells]
     notes: list[str]
     evidence: list[str]
     """The table's footer: what each ok rests on."""
@@ -74,7 +69,7 @@ def _summary(group: list[list[Row]]) -> Summary:
     about = [describe_cost(first)] if first["params"] is not None else []
     about += [_describe_data(rows)] if first["data"] else []
     about += [first["note"]] if first["note"] else []
-    notes, evidence, verdicts, cells, by_device = [], [], [], [], []
+    notes, evidence, verdicts, cells, more_tables = [], [], [], [], []
     for label, race in zip(labels, group, strict=True):
         if (
             on_fleet
@@ -92,14 +87,15 @@ def _summary(group: list[list[Row]]) -> Summary:
             notes.append(f"{prefix}{describe_subnormals(race[0])}.")
         verdicts.append(prefix + verdict(race))
         if len(devices := sorted({row["device"] for row in race}, key=str)) > 1:
-            by_device.append(_by_device(race, devices, prefix))
+            more_tables.append(_by_device(race, devices, prefix))
+        more_tables += generation_tables(race, prefix)
     if any(row["noisy"] for row in rows):
         verdicts.append("Other work kept the CPUs busy. Stop it and run again.")
     speeds = ["p50 ms", *_rates(first), "speed-up (95%)"]
     figures = [*speeds, "size", "load ms", "memory", "max diff", *_scores(first)]
     table = Cells([*(["pool"] if on_fleet else []), "#", "engine", "status"], figures, cells)
     title = _title(rows) + ("" if on_fleet else f", {_where(rows)}")
-    return Summary(title, about, table, by_device, notes, evidence, verdicts, rows)
+    return Summary(title, about, table, more_tables, notes, evidence, verdicts, rows)
 
 
 def _label(race: Sequence[Row], group: list[list[Row]]) -> str:
@@ -153,7 +149,7 @@ def _title(race: Sequence[Row]) -> str:
     parts = [row["model"] + WEIGHTS_WARNINGS.get(row["weights"], "")]
     if row["output_tokens"]:
         tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
-        parts += [f"batch {row['batch_size']}", tokens]
+        parts += [f"batch {row['batch_size']}", tokens, *["chat"] * bool(row["chat"])]
     elif row["timed_lengths"] and (kind := kinds.tasks().get(row["task"])):
         lengths = json.loads(row["timed_lengths"])
         parts += [f"batch {row['batch_size']}", kind.describe_lengths(min(lengths), max(lengths))]
@@ -168,7 +164,8 @@ def _title(race: Sequence[Row]) -> str:
 
 def _describe_data(race: Sequence[Row]) -> str:
     row, count = race[0], max(row["accuracy_samples"] or 0 for row in race)
-    size = f"{units.plural(count, 'sample')} of " if count else ""
+    unit = "window" if row["metric"] == PERPLEXITY else "sample"
+    size = f"{units.plural(count, unit)} of " if count else ""
     labels = "" if row["metric"] else ", without labels"
     return f"{size}{row['data']}{labels}: {row['scoring']}"
 

@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from modelrace.report import changes
-from modelrace.report.summary import Cells, Sheet, summaries
+from modelrace.report.cells import Cells
+from modelrace.report.summary import Sheet, summaries
 from modelrace.store.tables import Row
 
 _STYLES = {"ok": "green", "ok, repaired": "green", "mismatch": "red", "failed": "red"}
@@ -52,7 +53,7 @@ def print_results(rows: Sequence[Row]) -> None:
     for summary in summaries(rows):
         out.print(summary.title, style="bold", soft_wrap=True)
         paragraph(summary.about) if summary.about else out.print()
-        for cells in (summary.table, *summary.by_device):
+        for cells in (summary.table, *summary.more_tables):
             if cells.rows:
                 out.print(_grid(cells))
                 out.print()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from modelrace import units
+from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.settings import CONTROL, LOW_BIT
 from modelrace.store.tables import Row
 
@@ -79,12 +80,17 @@ def describe_subnormals(row: Row) -> str:
 
 
 def at_the_gate(row: Row) -> str:
+    caveat = ", but not proven" if row["gate"] == "not proven" else ""
+    if row["gate_measure"] == PERPLEXITY:
+        span = f" ({row['gate_low']:.3f} to {row['gate_high']:.3f})" if row["gate_low"] else ""
+        text, limit = row["data"] or "the built-in text", f"{row['gate_limit']:g}"
+        ratio = f"has {row['gate_value']:.3f} times eager's perplexity{span} on {text}"
+        return f"{ratio}: the gate of {limit} is passed{caveat}"
     value, limit = units.share(row["gate_value"]), f"{row['gate_limit'] * 100:g}%"
     if row["gate_low"] is not None:
         value += f" ({row['gate_low']:.1%} to {row['gate_high']:.1%})"
     kept = _KEPT[row["gate_measure"]].format(value)
-    proven = f"the gate of {limit} is passed"
-    return f"{kept}: {proven}{', but not proven' if row['gate'] == 'not proven' else ''}"
+    return f"{kept}: the gate of {limit} is passed{caveat}"
 
 
 def control_name(row: Row, race: Sequence[Row]) -> str:

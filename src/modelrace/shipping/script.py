@@ -37,7 +37,7 @@ def predict_script(graphs: Mapping[str, ShippedGraph], kind: ShippedKind) -> str
     for definition in (*parts, Definition.of(main)):
         source.add(definition)
     example = f"{kind.takes.upper():8} prints a line of JSON for each {kind.takes}"
-    example = _EXAMPLES.get(kind.takes, example)
+    example = kind.usage or _EXAMPLES.get(kind.takes, example)
     head = [_USAGE.format(example=example), "from __future__ import annotations", source.imports()]
     runners = ", ".join(f"{json.dumps(name)}: {g.runners.name}" for name, g in graphs.items())
     end = _END.format(model=kind.model.name, runners=runners, prepare=prepare.name)

@@ -66,7 +66,7 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
         fallback_at = find_fallback(call.bind(model, as_tensors(example)))
     probes, behaviour = kind.open_axes(resolved, observed)
     behaviour = write_stream(model, case, probes, behaviour, folder) if case.states else behaviour
-    scored = _plan_scoring(resolved, behaviour, folder)
+    scored = observed.scored or _plan_scoring(resolved, behaviour, folder)
     kind.plan_shipping(resolved, behaviour, folder).save(folder)
 
     for index, probe in enumerate(probes):
@@ -115,6 +115,7 @@ def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...
         answers=sketch(probes[TIMED].inputs, probes[TIMED].outputs),
         timed_lengths=tuple(lengths),
         note=observed.note or _advice(resolved),
+        windows=observed.windows,
     )
 
 

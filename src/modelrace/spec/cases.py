@@ -113,6 +113,7 @@ class Case:
     box_format: str | None = None
     states: tuple[tuple[str, str], ...] = ()
     """Each output that feeds back, and the input that it becomes."""
+    chat: bool = False
 
     @property
     def identity(self) -> tuple[object, ...]:

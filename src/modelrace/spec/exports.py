@@ -27,6 +27,14 @@ class Exported:
     """How it was quantised."""
     recipe_notes: str = ""
     remark: str | None = None
+    scheme: str | None = None
+    group_size: int | None = None
+    weight_bytes: int | None = None
+    """For a decoder: the format of its weights, how many share a scale, and the size of all."""
+    calibrated: bool = False
+    """Whether a decoder's recipe fitted anything to the calibration text."""
+    precision: str | None = None
+    """What it is raced as, where the artifact settles that, as a user's own file does."""
 
     def inside(self, subfolder: Path) -> "Exported":
         return dataclasses.replace(self, files=[str(subfolder / name) for name in self.files])

@@ -57,10 +57,17 @@ class DecoderGraph(Graph):
     """
 
     new_tokens: int
+    window: int
+    """The length of the texts that it is scored on."""
+    processor: Path
+    """The folder of its tokenizer."""
+    identity: str
+    """Changes with the model, its tokenizer and the batch size, but not with any length."""
 
     @property
     def total_tokens(self) -> int:
-        return self.inputs[0].shape[1] + self.new_tokens
+        """What a cache must hold."""
+        return max(self.inputs[0].shape[1] + self.new_tokens, self.window)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +128,11 @@ class Labels:
     compute_precision: str | None
     weight_dtype: str | None = None
     weight_bytes: int | None = None
-    """These two are for an engine that converts the weights as it loads them."""
+    scheme: str | None = None
+    group_size: int | None = None
+    """These four are for an engine that converts the weights as it loads them."""
+    instructions: str | None = None
+    """Of the CPU, for a runtime that is built for its host."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +166,8 @@ class Loaded(LoadedGraph):
 @dataclass(frozen=True)
 class LoadedDecoder(LoadedGraph):
     decoder: Decoder
+    one_pass: Callable[[Array], Array] | None = None
+    """Eager's logits [length, vocabulary] for token ids [length], without a cache."""
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,6 @@ class Parity:
     values: int = 0
     """How many finite values were compared."""
     problem: str | None = None
-    choices: int = 0
-    same_choices: int = 0
-    """For a generator: how many tokens it chose, and how many of them were eager's."""
     tied: int = 0
     """Values that differ only because ties came back in another order."""
     new_nans: int = 0
@@ -32,8 +29,6 @@ class Parity:
             self.total_abs_diff + other.total_abs_diff,
             self.values + other.values,
             self.problem or other.problem,
-            self.choices + other.choices,
-            self.same_choices + other.same_choices,
             self.tied + other.tied,
             self.new_nans + other.new_nans,
         )

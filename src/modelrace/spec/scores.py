@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from modelrace.spec.parity import Parity
 
+PERPLEXITY = "perplexity"
+"""As a gate's measure: the multiple of eager's, for which the limit is the most."""
+
 
 @dataclass(frozen=True)
 class PairedSums:
@@ -59,6 +62,10 @@ class Score:
     step: float | None = None
     """About what one more wrong word or box changes its value by."""
     is_error_rate: bool = False
+    kl_divergence: float | None = None
+    """For a generator, whose value is its perplexity: the mean for a token, from eager, in nats."""
+    eager_value: float | None = None
+    tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,8 +73,8 @@ class GateResult:
     """A contestant at the accuracy gate, with the 95% interval if there is one."""
 
     measure: str
-    """score, for the share of eager's score that it keeps; agreement; cosine; neighbours; or
-    word accuracy, for the share that it keeps of 1 less eager's error rate."""
+    """score, for the share of eager's score that it keeps; agreement; cosine; neighbours;
+    word accuracy, for the share that it keeps of 1 less eager's error rate; or PERPLEXITY."""
     value: float
     low: float | None
     high: float | None
@@ -77,6 +84,11 @@ class GateResult:
 
     @property
     def outcome(self) -> str:
+        if self.measure == PERPLEXITY:
+            proven = self.high is not None and self.high <= self.limit
+            return (
+                "failed" if not self.value <= self.limit else "passed" if proven else "not proven"
+            )
         # 99 of 100 is exactly 99%, whatever the rounding.
         if self.value < min(self.limit, 1 - self.one_error) - 1e-12:
             return "failed"
@@ -88,7 +100,7 @@ class Trial:
     """A quantised artifact on the samples that it was calibrated on."""
 
     agreement: float
-    """The share of samples that get eager's answer. A generator has one, so it gets 0 or 1."""
+    """The share of samples that get eager's answer, or of tokens."""
     error: float
     """The median sample's largest difference from eager, relative to the output's scale."""
     right: int | None = None
@@ -97,3 +109,5 @@ class Trial:
     eager_score: float | None = None
     kept: float | None = None
     """By any metric but top-1 of class scores: both scores, and the share of eager's it keeps."""
+    kl_divergence: float | None = None
+    """For a generator, whose scores are perplexities."""

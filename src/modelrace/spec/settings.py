@@ -15,8 +15,12 @@ RECIPES = (
     "weights",
     "decoder",
     "convolutions",
+    "grouped",
+    "q8_0",
+    "q4_0",
+    "q4_k_m",
 )
-"""Ways of quantising to int8. docs/quantisation.md says what each does."""
+"""Ways of quantising. docs/quantisation.md says what each does."""
 DECODER_ONLY = "decoder"
 UNCALIBRATED = ("dynamic", "weights", DECODER_ONLY)
 

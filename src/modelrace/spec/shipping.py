@@ -55,3 +55,5 @@ class ShippedKind:
     """These two are what `Model.answer` is checked on."""
     manifest: Mapping[str, Any] = field(default_factory=dict)
     """The kind's own keys of manifest.json."""
+    usage: str | None = None
+    """predict.py's arguments, if they are more than items."""

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from modelrace.spec.arrays import Arrays, read_arrays
+import numpy as np
+
+from modelrace.spec.arrays import Array, Arrays, read_arrays
 from modelrace.spec.calls import Call
 from modelrace.spec.cases import Case
 from modelrace.spec.workload import Workload
@@ -18,6 +20,9 @@ CODE_FILE = "code.json"
 MODULES_FILE = "modules.json"
 """Each module's cost. It is a file because Prefect limits a flow's parameters to 512 kB."""
 TIMED_FILE = "timed.npz"
+SCORED_WINDOWS, CALIBRATION_WINDOWS = "windows.npy", "calibration-windows.npy"
+NO_TOKEN = -1
+"""Fills the end of a window that is short."""
 PROCESSOR_FOLDER = "processor"
 """A Hugging Face tokenizer or image processor."""
 EXAMPLE = 0
@@ -157,6 +162,16 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Windows:
+    """A generator's text, cut into windows of tokens: the user's data, or else our own."""
+
+    count: int
+    length: int
+    calibration: str
+    """What the windows for calibration are, in words."""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     folder: Path
     case: Case
@@ -197,6 +212,7 @@ class Snapshot:
     """What the user should know of how the model is run, or of a task that fits it better."""
     has_own_nms: bool = False
     """A torchvision detector, which calls NMS only on an image in which it finds something."""
+    windows: Windows | None = None
 
     @property
     def is_trained(self) -> bool:
@@ -229,6 +245,15 @@ class Snapshot:
         arrays = read_arrays(self.folder / TIMED_FILE) if count else []
         size = len(arrays) // max(1, count)
         return [arrays[item * size : (item + 1) * size] for item in range(count)]
+
+    def windows_to_score(self, gated: bool) -> int:
+        """Without data and without a gate to judge, one window shows that a cache holds."""
+        return 0 if not self.windows else self.windows.count if self.scored or gated else 1
+
+    def window_ids(self, file: str) -> Array:
+        """[window, token], from SCORED_WINDOWS or CALIBRATION_WINDOWS."""
+        ids: Array = np.load(self.folder / file).astype(np.int64)
+        return ids
 
     def expected(self, probe: int) -> Arrays:
         return read_arrays(self.folder / f"outputs-{probe}.npz")

@@ -60,6 +60,10 @@ class ResultRow:
     recipe_notes: str | None = None
     timed_lengths: str | None = None
     note: str | None = None
+    scheme: str | None = None
+    group_size: int | None = None
+    bits_per_weight: float | None = None
+    instructions: str | None = None
 
     # outcome
     status: str | None = None
@@ -138,6 +142,14 @@ class ResultRow:
     tokens_per_s: float | None = None
     generated_text: str | None = None
     prompt: str | None = None
+    chat: bool | None = None
+    prompt_tokens_per_s: float | None = None
+    decode_tokens_per_s: float | None = None
+    perplexity_ratio: float | None = None
+    kl_divergence: float | None = None
+    refused_speedup: float | None = None
+    refused_speedup_low: float | None = None
+    refused_speedup_high: float | None = None
 
     # size
     params: int | None = None

@@ -25,6 +25,7 @@ from modelrace.spec.input_shapes import InputShape
 from modelrace.spec.settings import PRECISIONS, RECIPES
 from modelrace.suite import pools
 
+_LOOSEST_GATE = 2
 _FIRST_IN_FORMS = ("target", "fleet", "pools", "engines", "budget", "models")
 
 
@@ -132,6 +133,15 @@ def _at_most_all(value: float) -> float:
     return value
 
 
+def _share_or_multiple(value: float) -> float:
+    if not 0 <= value <= _LOOSEST_GATE:
+        raise BadInput(
+            f"must be between 0% and 100%, or for perplexity up to {_LOOSEST_GATE}, and is "
+            f"{_as_read(value)}"
+        )
+    return value
+
+
 def _under_all(value: float) -> float:
     """A 1 that was meant as 1% would switch the alerts off."""
     if not 0 <= value < 1:
@@ -153,6 +163,13 @@ _Share = Annotated[
     float, Field(json_schema_extra={"minimum": 0, "maximum": 1}), Number, BeforeValidator(_fraction)
 ]
 Fraction = Annotated[_Share, AfterValidator(_at_most_all)]
+Gate = Annotated[
+    float,
+    Field(json_schema_extra={"minimum": 0, "maximum": _LOOSEST_GATE}),
+    Number,
+    BeforeValidator(_fraction),
+    AfterValidator(_share_or_multiple),
+]
 Threshold = Annotated[_Share, AfterValidator(_under_all)]
 Text = Annotated[str, Field(min_length=1)]
 Spelt = Annotated[Text, BeforeValidator(_not_number)]

@@ -84,6 +84,7 @@ class ModelSettings(Section):
         None, description="How your own detector gives its boxes: xyxy, xywh or cxcywh."
     )
     prompt: fields.Verbatim | None = Field(None, description="The text that a generator goes on.")
+    chat: bool | None = Field(None, description="Apply the model's chat template to the prompt.")
     prompt_length: Sweep | None = Field(
         None, description="Lengths of a built-in prompt to sweep, in tokens. 32 by default."
     )
@@ -100,7 +101,7 @@ class ModelSettings(Section):
         None, description="Put before each text, in place of the model's own prompts."
     )
     calibration: Text | None = Field(
-        None, description="The data that int8 is calibrated on. By default, the data's train split."
+        None, description="The data that quantising is fitted to. By default, its train split."
     )
     input_column: Names | None = Field(None, description="The data's input columns.")
     label_column: Text | None = Field(None, description="The data's label column.")
@@ -184,6 +185,7 @@ class Model(ModelSettings):
                 batch_size=size,
                 sequence_length=length,
                 prompt=self.prompt,
+                chat=bool(self.chat),
                 prompt_length=prompt_length,
                 new_tokens=new_tokens,
                 data=self._data(self.data, most=self.max_samples) if self.data else None,

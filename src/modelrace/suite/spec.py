@@ -20,6 +20,7 @@ from modelrace.suite.model import Model, ModelSettings, check_combination
 from modelrace.suite.sections import Tolerances
 
 MAX_RACES = 1000
+_LEAST_SHARE, _MOST_PERPLEXITY, _LEAST_AGREEMENT = 0.99, 1.05, 0.9
 
 _Objective = Literal["latency", "throughput", "size", "memory"]
 
@@ -49,13 +50,16 @@ class Suite(ModelSettings):
     )
     tolerances: Tolerances = Field(Tolerances(), description="The same, for other precisions.")
     recipes: fields.Recipes | None = Field(
-        None, description="The int8 recipes to try, in order. By default, each engine's own."
+        None,
+        description="The quantisation recipes to try, in order. By default, each engine's own.",
     )
-    gate: fields.Fraction = Field(
-        0.99, description="The share of eager's score that a lower precision must keep."
+    gate: fields.Gate | None = Field(
+        None,
+        description="The share of eager's score that a lower precision must keep, 0.99 by default. "
+        "For a language model, the most times eager's perplexity, 1.05 by default.",
     )
-    min_agreement: fields.Fraction = Field(
-        0.9, description="Without labels, the share of its answers that must be eager's."
+    min_agreement: fields.Fraction | None = Field(
+        None, description="Without labels, the share of its answers that must be eager's: 0.9."
     )
     tune: bool = Field(False, description="Also race each engine with its best settings.")
     objective: Annotated[_Objective, fields.choice("objective", *get_args(_Objective))] = Field(
@@ -126,6 +130,11 @@ class Suite(ModelSettings):
                 raise BadInput(f"None of the pools {', '.join(names)} races on {device}.")
         if self.releases:
             self.contestants()
+        if (self.gate or 0) > 1 and all(case.target.source != "hf" for case in self.cases()):
+            raise BadInput(
+                "A gate above 1 is for a language model's perplexity. Here it is the share of "
+                "eager's score to keep, between 0% and 100%."
+            )
         owners: dict[str, object] = {}
         accuracies = [name for name, metric in kinds.metrics().items() if metric.is_accuracy]
         for case in self.cases():
@@ -182,6 +191,19 @@ class Suite(ModelSettings):
     @property
     def thresholds(self) -> Thresholds:
         return Thresholds(self.threshold, self.accuracy_threshold, self.require_same_answers)
+
+    @property
+    def least_share(self) -> float:
+        return _LEAST_SHARE if self.gate is None or self.gate > 1 else self.gate
+
+    @property
+    def most_perplexity(self) -> float:
+        """As a multiple of eager's. A gate of 0.9 allows a tenth more, as it does of any error."""
+        return _MOST_PERPLEXITY if self.gate is None else round(1 + abs(self.gate - 1), 12)
+
+    @property
+    def least_agreement(self) -> float:
+        return _LEAST_AGREEMENT if self.min_agreement is None else self.min_agreement
 
     def tolerance_of(self, precision: str) -> float:
         return self.tolerance if precision == "fp32" else getattr(self.tolerances, precision)

@@ -1,10 +1,11 @@
 """ExecuTorch: torch.export, lowered to XNNPACK, and run without torch."""
 
 import contextlib
+import dataclasses
 import functools
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
@@ -33,8 +34,9 @@ class ExecuTorch(Engine):
         "executorch.backends.xnnpack.partition.xnnpack_partitioner",
         "executorch.devtools.backend_debug",
     )
-    supplied_suffixes = (".pte",)
-    precisions = {"cpu": ("fp32", "int8")}  # noqa: RUF012
+    supplied_suffixes: ClassVar[tuple[str, ...]] = (".pte",)
+    precisions = {"cpu": ("fp32", "int8", "int4")}  # noqa: RUF012
+    generator_precisions = ("int4",)
     quantize_imports = (*export_imports, "executorch.backends.xnnpack.quantizer.xnnpack_quantizer")
     dynamic = True
     keeps_layers = True
@@ -124,21 +126,25 @@ class ExecuTorch(Engine):
 class ExecuTorchDecoder(ExecuTorch):
     """One decode step, with a KV cache of a fixed size in its buffers."""
 
+    supplied_suffixes = ()
+
     def export_graph(self, graph: Graph, module: "torch.nn.Module", folder: Path) -> Exported:
         from modelrace.engines.executorch.lowering import lower_decoder
 
-        return lower_decoder(module, cast(DecoderGraph, graph), folder, lambda program, _: program)
+        return lower_decoder(module, cast(DecoderGraph, graph), folder, quantized=False)
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
-        return ("dynamic",)
+        return ("grouped",) if self.setting.precision == "int4" else ("dynamic",)
 
     def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
+        from modelrace.engines.executorch.compress import compress
         from modelrace.engines.executorch.lowering import lower_decoder
-        from modelrace.engines.executorch.quantize import quantized
         from modelrace.models.sources.huggingface import with_linear_layers
 
-        model, graph = with_linear_layers(job.graph.build()), cast(DecoderGraph, job.graph)
-        return lower_decoder(model, graph, folder, functools.partial(quantized, job))
+        model, precision = with_linear_layers(job.graph.build()), self.setting.precision
+        scheme, group = compress(model, precision)
+        lowered = lower_decoder(model, cast(DecoderGraph, job.graph), folder, quantized=True)
+        return dataclasses.replace(lowered, weight_dtype=precision, scheme=scheme, group_size=group)
 
     def load(self, source: Source) -> LoadedGraph:
         method, labels = self._method(source)
@@ -149,8 +155,9 @@ class ExecuTorchDecoder(ExecuTorch):
         return LoadedDecoder(labels, GreedyDecoder(step))
 
     def ship(self, source: Source, folder: Path) -> Shipped:
-        tokens = cast(DecoderGraph, source.graph).total_tokens
-        settings = {"threads": source.threads, "cache_tokens": tokens}
+        graph = cast(DecoderGraph, source.graph)
+        sizes = {"cache_tokens": graph.total_tokens, "step_tokens": graph.inputs[0].shape[1]}
+        settings = {"threads": source.threads, **sizes}
         return Shipped(decoders, settings, [self.package], fixed_cache=True)
 
 

@@ -1,7 +1,8 @@
 """Lowering an exported program to XNNPACK, and writing it as a .pte file."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +69,7 @@ def lower(program: Any, folder: Path, config: Any = None) -> Exported:
     )
 
 
-def lower_decoder(
-    model: Any, graph: DecoderGraph, folder: Path, change: Callable[[Any, Any], Any]
-) -> Exported:
+def lower_decoder(model: Any, graph: DecoderGraph, folder: Path, quantized: bool) -> Exported:
     """One method reads the prompt and makes each token, so its length is left open."""
 
     step, (ids, mask) = FixedCache(model, graph), graph.probe(EXAMPLE)
@@ -80,6 +79,10 @@ def lower_decoder(
         new = torch.export.Dim("new", min=1, max=ids.shape[1])
         shapes = ({1: new}, {2: new}, {1: new}, {0: new})
     # Or the cache would start as whatever was in memory, and a NaN there can't be masked.
-    zeroed = ExecutorchBackendConfig(passes=[InitializedMutableBufferPass(["cached_"])])
+    zeroed = [InitializedMutableBufferPass(["cached_"])]
+    config = ExecutorchBackendConfig(passes=zeroed, do_quant_fusion_and_const_prop=quantized)
     with torch.no_grad(), plain_attention():
-        return lower(change(export_program(step, example, shapes), shapes), folder, zeroed)
+        lowered = lower(export_program(step, example, shapes), folder, config)
+    cache_bytes = sum(buffer.nbytes for buffer in step.buffers(recurse=False))
+    weight_bytes = (folder / PROGRAM_FILE).stat().st_size - cache_bytes
+    return dataclasses.replace(lowered, weight_bytes=weight_bytes)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from modelrace.models.greedy import GreedyDecoder, fixed_steps
+from modelrace.models.greedy import GreedyDecoder, fixed_steps, in_chunks
 from modelrace.spec.arrays import Runner
 
 PROGRAM_FILE = "model.pte"
@@ -35,4 +35,5 @@ def method_of(file: Path, threads: int) -> Any:
 
 def decoders(folder: Path, settings: dict[str, Any]) -> Iterator[GreedyDecoder]:
     (run,) = runners(folder, settings)
-    yield GreedyDecoder(fixed_steps(lambda inputs: run(inputs)[-1], settings["cache_tokens"]))
+    step = fixed_steps(lambda inputs: run(inputs)[-1], settings["cache_tokens"])
+    yield GreedyDecoder(in_chunks(step, settings["step_tokens"]))

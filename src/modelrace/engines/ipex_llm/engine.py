@@ -11,12 +11,14 @@ from modelrace.engines.torch_based.base import TorchEngine
 from modelrace.environments.side import SideEnvironment
 from modelrace.runner.children import Runtime
 from modelrace.spec.graphs import LoadedGraph
+from modelrace.spec.settings import LOW_BIT
 from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import torch
 
 _FORMATS = {"int4": "sym_int4", "int8": "sym_int8", "fp16": "fp16"}
+_GROUP = 64
 
 
 class IpexLlm(TorchEngine):
@@ -55,7 +57,9 @@ class IpexLlm(TorchEngine):
         model = modules.move_model(model, self.setting)
         labels = dataclasses.replace(
             modules.labels_of(model, source),
-            weight_dtype=_format_of(model),
+            weight_dtype=(found := _format_of(model)),
+            scheme=f"{_FORMATS[found]} (linear layers)" if found and found in LOW_BIT else None,
+            group_size=_GROUP,
             compute_precision=None,  # its kernels don't say
         )
         return modules.wrap_module(model, source, labels, source.graph.call)

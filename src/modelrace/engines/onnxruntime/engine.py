@@ -5,22 +5,32 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.node_names import module_of_onnx_node
 from modelrace.engines.onnxruntime import remedies
-from modelrace.engines.onnxruntime.predict import runners, session_of
+from modelrace.engines.onnxruntime.predict import cached_step, decoders, runners, session_of
 from modelrace.engines.onnxruntime.profiler import profile_session
 from modelrace.errors import BadInput, Unsupported
+from modelrace.models.greedy import GreedyDecoder
 from modelrace.runner.children import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
-from modelrace.spec.graphs import MAIN, Graph, Labels, Loaded, LoadedGraph, port_names
+from modelrace.spec.graphs import (
+    MAIN,
+    DecoderGraph,
+    Graph,
+    Labels,
+    Loaded,
+    LoadedDecoder,
+    LoadedGraph,
+    port_names,
+)
 from modelrace.spec.settings import Knob, halvings
 from modelrace.spec.snapshot import Snapshot
 
@@ -45,8 +55,10 @@ class OnnxRuntime(Engine):
         "onnxscript.function_libs.torch_lib.ops",
         "onnxscript.optimizer",
     )
-    supplied_suffixes = (".onnx",)
-    precisions = {"cpu": ("fp32", "int8"), "cuda": ("fp32", "fp16")}  # noqa: RUF012
+    supplied_suffixes: ClassVar[tuple[str, ...]] = (".onnx",)
+    precisions = {"cpu": ("fp32", "int8", "int4"), "cuda": ("fp32", "fp16")}  # noqa: RUF012
+    generator_precisions = ("int4",)
+    cache_grows = True
     dynamic = True
     concurrent = True
     quantizes_export = True
@@ -65,6 +77,10 @@ class OnnxRuntime(Engine):
             return {"requests": ("auto", *halvings(threads)[1:-1])}
         return {"spinning": (True, False), "memory_arena": (True, False)}
 
+    def for_decoders(self) -> Engine | None:
+        """On a GPU, each step would copy the whole cache to the host and back."""
+        return OnnxRuntimeDecoder(self.setting) if self.setting.device_type == "cpu" else None
+
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
         if snapshot.is_hybrid:
             return ("convolutions", "dynamic", "smoothed")
@@ -79,7 +95,7 @@ class OnnxRuntime(Engine):
 
         assert job.exported
         write_quantized(job.exported / _FILE, job, folder / _FILE)
-        files = sorted(file.name for file in folder.iterdir())
+        files = _files_in(folder)
         notes = SEVEN_BITS if uses_seven_bits(job) else ""
         return Exported(files, _weight_dtype(_graph(folder / _FILE)), recipe_notes=notes)
 
@@ -89,7 +105,7 @@ class OnnxRuntime(Engine):
         from modelrace.engines.onnxruntime.export import write_onnx
 
         method, frozen_at = write_onnx(model, example, folder / _FILE, self.setting)
-        files = sorted(file.name for file in folder.iterdir())
+        files = _files_in(folder)
         return Exported(files, _weight_dtype(_graph(folder / _FILE)), method, frozen_at=frozen_at)
 
     def check_supplied(self, file: Path) -> list[Path]:
@@ -132,6 +148,9 @@ class OnnxRuntime(Engine):
             threads=session.get_session_options().intra_op_num_threads + callers - 1,
             compute_precision=source.snapshot.compute_precision if exact else None,
         )
+        return self._bound(session, labels, source)
+
+    def _bound(self, session: Any, labels: Labels, source: Source) -> LoadedGraph:
         feeds = _feeds([port.name for port in session.get_inputs()], source)
 
         def bind(inputs: Arrays) -> Callable[[], Any]:
@@ -141,7 +160,7 @@ class OnnxRuntime(Engine):
         return Loaded(
             labels,
             bind,
-            lanes=[bind] * callers if self.setting.concurrent else (),
+            lanes=[bind] * self._callers(source) if self.setting.concurrent else (),
             read=lambda outputs: [np.array(output) for output in outputs],
             profile=functools.partial(profile_session, session),
         )
@@ -193,6 +212,43 @@ class OnnxRuntime(Engine):
             "takes_turns": source.graph.name != MAIN,
             "optimize": remedies.NO_FUSION not in self.setting.remedy,
         }
+
+
+class OnnxRuntimeDecoder(OnnxRuntime):
+    """One decode step, with fused attention, called once for each token."""
+
+    supplied_suffixes = ()
+
+    def export_graph(self, graph: Graph, module: "torch.nn.Module", folder: Path) -> Exported:
+        from modelrace.engines.onnxruntime.decoder import write_decoder
+
+        write_decoder(module, cast(DecoderGraph, graph), folder / _FILE)
+        return Exported(_files_in(folder), _weight_dtype(_graph(folder / _FILE)), "transformers")
+
+    def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
+        return ("grouped", "mixed") if self.setting.precision == "int4" else ("grouped",)
+
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
+        from modelrace.engines.onnxruntime.blocks import write_grouped
+
+        assert job.exported
+        bits = int(self.setting.precision.removeprefix("int"))
+        scheme, group = write_grouped(job.exported / _FILE, folder / _FILE, bits, job.recipe)
+        size = (folder / f"{_FILE}.data").stat().st_size
+        files, precision = _files_in(folder), self.setting.precision
+        return Exported(files, precision, scheme=scheme, group_size=group, weight_bytes=size)
+
+    def ship(self, source: Source, folder: Path) -> Shipped:
+        return Shipped(decoders, self._settings(source), [self.package])
+
+    def _bound(self, session: Any, labels: Labels, source: Source) -> LoadedGraph:
+        steps = cast(DecoderGraph, source.graph).new_tokens
+        profile = functools.partial(profile_session, session, runs_in_a_call=steps)
+        return LoadedDecoder(labels, GreedyDecoder(cached_step(session)), profile=profile)
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(file.name for file in folder.iterdir())
 
 
 def _inputs_of(model: Any) -> list[Any]:

@@ -5,14 +5,47 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from modelrace.spec.arrays import Runner
+import numpy as np
+
+from modelrace.models.greedy import GreedyDecoder, Step
+from modelrace.spec.arrays import Array, Runner
 
 
 def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
-    session, feeds = session_of(folder / "model.onnx", settings), settings["feeds"]
+    session, feeds = session_as_raced(folder, settings), settings["feeds"]
+    yield lambda inputs: session.run(None, {port: inputs[i] for port, i in feeds.items()})
+
+
+def decoders(folder: Path, settings: dict[str, Any]) -> Iterator[GreedyDecoder]:
+    yield GreedyDecoder(cached_step(session_as_raced(folder, settings)))
+
+
+def cached_step(session: Any) -> Step:
+    """Each step's outputs, but for the logits, are the next one's inputs."""
+    ports = {port.name for port in session.get_inputs()}
+    shapes = {port.name: port.shape for port in session.get_outputs() if port.name != "logits"}
+    pasts = [name.replace("output.", "input.", 1) for name in shapes]
+    cache: list[Array] = []
+
+    def step(ids: Array, mask: Array, positions: Array) -> Array:
+        if ids.shape == mask.shape:
+            empty = ((len(ids), int(heads), 0, int(size)) for _, heads, _, size in shapes.values())
+            cache[:] = (np.zeros(shape, np.float32) for shape in empty)
+        given = {"input_ids": ids, "attention_mask": mask, "position_ids": positions}
+        inputs = {name: given[name] for name in ports & given.keys()}
+        inputs.update(zip(pasts, cache, strict=True))
+        logits, *cache[:] = session.run(["logits", *shapes], inputs)
+        last: Array = logits[:, -1]
+        return last
+
+    return step
+
+
+def session_as_raced(folder: Path, settings: dict[str, Any]) -> Any:
+    session = session_of(folder / "model.onnx", settings)
     if session.get_providers()[0] != settings["provider"]:
         raise RuntimeError(f"ONNX Runtime can't start {settings['provider']} here.")
-    yield lambda inputs: session.run(None, {port: inputs[i] for port, i in feeds.items()})
+    return session
 
 
 def session_of(file: Path, settings: Mapping[str, Any], trace: Path | None = None) -> Any:

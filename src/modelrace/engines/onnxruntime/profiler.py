@@ -9,12 +9,15 @@ from modelrace.engines.profiling import PROFILED_CALLS, format_shapes, merged
 from modelrace.spec.operators import Operator
 
 
-def profile_session(session: Any, call: Callable[[], object], trace: Path) -> list[Operator]:
+def profile_session(
+    session: Any, call: Callable[[], object], trace: Path, runs_in_a_call: int = 1
+) -> list[Operator]:
     for _ in range(PROFILED_CALLS):
         call()
     events = json.loads(Path(session.end_profiling()).read_text())
     # It has recorded every call since the session was made.
-    start = [event["ts"] for event in events if event["name"] == "model_run"][-PROFILED_CALLS]
+    starts = [event["ts"] for event in events if event["name"] == "model_run"]
+    start = starts[-PROFILED_CALLS * runs_in_a_call]
     events = [event for event in events if event["ts"] >= start]
     trace.write_text(json.dumps({"traceEvents": events}))
     operators = []

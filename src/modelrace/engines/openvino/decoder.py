@@ -1,45 +1,25 @@
-"""Exporting a decoder with optimum-intel, as an IR that keeps its KV cache as state."""
+"""Exporting a decoder with transformers' exporter, as an IR that keeps its KV cache as state."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import openvino.opset13 as ops
+from transformers.exporters import OpenVINOConfig, OpenVINOExporter
 
-from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Unsupported
-from modelrace.runner.protocol import scratch
-
-EXPORTER = SideEnvironment(
-    "optimum-intel", Path(__file__).with_name("optimum-intel.txt"), size_gb=7
-)
-EXPORTED_FILE = "openvino_model.xml"
+from modelrace.models.decoder_export import step_inputs
+from modelrace.models.sources.huggingface import with_linear_layers
+from modelrace.spec.graphs import DecoderGraph
 
 
-def convert(model: Any) -> Any:
-    """The model as an fp32 IR that gives the logits of the last position alone."""
-    import openvino as ov
-    from optimum.exporters.openvino import export_from_model
-    from optimum.intel import OVConfig
-
-    model.config.use_cache = True
-    # Without a type, it makes the weights of a large model int8.
-    options = {"stateful": True, "ov_config": OVConfig(dtype="fp32")}
-    export_from_model(model, Path(scratch()), task="text-generation-with-past", **options)
-    converted = ov.Core().read_model(scratch() / EXPORTED_FILE)
+def convert(model: Any, graph: DecoderGraph) -> Any:
+    inputs = step_inputs(model := with_linear_layers(model), graph)
+    converted = OpenVINOExporter().export(model, inputs, OpenVINOConfig(dynamic=True)).program
     if not converted.get_sinks():
-        raise Unsupported("optimum-intel can't make this architecture stateful")
-    _keep_last_position(converted)
+        raise Unsupported("transformers' exporter can't make this architecture stateful")
+    for port in converted.inputs:
+        if "logits_to_keep" in port.get_names():
+            port.replace(ops.constant(np.int64(1)).output(0))
+            converted.remove_parameter(port.get_node())
+    converted.validate_nodes_and_infer_types()
     return converted
-
-
-def _keep_last_position(model: Any) -> None:
-    """As eager does. The head is the largest layer, and would run on the whole prompt."""
-    import openvino.opset13 as ops
-
-    node = model.output(0).get_node()
-    while node.get_type_name() in ("Result", "Add", "Multiply", "Divide", "Tanh", "Convert"):
-        node = node.input_value(0).get_node()
-    if node.get_type_name() == "MatMul" and len(node.get_input_partial_shape(0)) == 3:
-        bounds = (ops.constant(np.array([value], np.int64)) for value in (-1, 2**31, 1, 1))
-        node.input(0).replace_source_output(ops.slice(node.input_value(0), *bounds).output(0))
-        model.validate_nodes_and_infer_types()

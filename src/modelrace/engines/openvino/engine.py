@@ -8,14 +8,14 @@ import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
 from modelrace.digests import file_digest
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.node_names import module_in_name
-from modelrace.engines.openvino import counters, decoder
+from modelrace.engines.openvino import counters
 from modelrace.engines.openvino.convert import REMEDIES, convert_to_ir, type_name, weight_dtype
 from modelrace.engines.openvino.predict import bind_inputs, decoders, runners, stateful_step
 from modelrace.errors import BadInput, Unsupported
@@ -26,7 +26,7 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
-from modelrace.spec.settings import Knob, halvings
+from modelrace.spec.settings import LOW_BIT, Knob, halvings
 from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -43,12 +43,14 @@ class OpenVino(Engine):
     position = 4
     package = "openvino"
     export_task = "convert-ov"
-    supplied_suffixes = (".xml",)
+    supplied_suffixes: ClassVar[tuple[str, ...]] = (".xml",)
     precisions = {  # noqa: RUF012
-        "cpu": ("fp32", "bf16", "fp16", "int8"),
-        "gpu": ("fp32", "fp16", "int8"),
+        "cpu": ("fp32", "bf16", "fp16", "int8", "int4"),
+        "gpu": ("fp32", "fp16", "int8", "int4"),
         "npu": ("fp16", "int8"),
     }
+    generator_precisions = ("int4",)
+    cache_grows = True
     stored_only = ("fp16",)
     compiles = True
     dynamic = True
@@ -62,7 +64,7 @@ class OpenVino(Engine):
         kind, precision = self.setting.device_type, self.setting.precision
         if kind == "cpu" and precision in self.stored_only and precision not in cpu_precisions():
             precision = "fp32"
-        if precision == "int8":  # for the layers that stay in float
+        if precision in LOW_BIT:  # for the layers that stay in float
             precision = "fp16" if kind == "npu" else "fp32"
         # Left alone, it computes in bf16 on recent x86 and in f16 on Arm and GPUs.
         hint = precision.replace("fp", "f")
@@ -284,13 +286,32 @@ class OpenVino(Engine):
 class OpenVinoDecoder(OpenVino):
     """A stateful IR, called once for each token. Only its weights are quantised."""
 
-    export_environment = decoder.EXPORTER
+    supplied_suffixes = ()
 
     def export_graph(self, graph: Graph, module: "torch.nn.Module", folder: Path) -> Exported:
-        return self._save(decoder.convert(module), "optimum-intel", folder)
+        from modelrace.engines.openvino.decoder import convert
+
+        return self._save(convert(module, cast(DecoderGraph, graph)), "transformers", folder)
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
-        return ("weights", "mixed")
+        return ("grouped" if self.setting.precision == "int4" else "weights", "mixed")
+
+    def quantize(self, job: QuantizeJob, folder: Path) -> Exported:
+        import openvino as ov
+
+        from modelrace.engines.openvino.compress import compressed, describe_scheme
+
+        assert job.exported
+        precision = self.setting.precision
+        model = compressed(ov.Core().read_model(job.exported / _IR), job, precision)
+        (scheme, group_size), fitted = describe_scheme(model, precision), precision == "int4"
+        return dataclasses.replace(
+            self._save(model, "", folder),
+            scheme=f"NNCF {'AWQ' if fitted else 'weights'} ({scheme})",
+            group_size=group_size,
+            weight_bytes=(folder / _WEIGHTS).stat().st_size,
+            calibrated=fitted,
+        )
 
     def ship(self, source: Source, folder: Path) -> Shipped:
         return dataclasses.replace(super().ship(source, folder), runners=decoders)

@@ -12,7 +12,6 @@ from modelrace.engines.float_nodes import with_feeders
 from modelrace.errors import Unsupported
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
-from modelrace.spec.graphs import DecoderGraph
 
 # The careful recipes run the model over these again for each layer.
 _FEW_SAMPLES = 64
@@ -22,12 +21,7 @@ _AIMED_ERROR = 0.02
 
 
 def quantized(model: Any, job: QuantizeJob) -> Any:
-    if job.recipe == "weights":
-        result = nncf.compress_weights(model)
-    elif isinstance(job.graph, DecoderGraph):
-        result = nncf.compress_weights(model, ignored_scope=_first_and_last(model))
-    else:
-        result = _calibrated(model, job)
+    result = nncf.compress_weights(model) if job.recipe == "weights" else _calibrated(model, job)
     constants = (node for node in result.get_ops() if node.get_type_name() == "Constant")
     if not any(node.get_element_type().get_type_name() in ("i8", "u8") for node in constants):
         raise Unsupported("NNCF left no layer in int8")
@@ -36,13 +30,7 @@ def quantized(model: Any, job: QuantizeJob) -> Any:
 
 def uses_seven_bits(job: QuantizeJob) -> bool:
     """Compressed weights are multiplied in floating point."""
-    return job.may_saturate and job.recipe != "weights" and not isinstance(job.graph, DecoderGraph)
-
-
-def _first_and_last(model: Any) -> Any:
-    """A decoder's embeddings and head."""
-    head = [node for node in model.get_ordered_ops() if node.get_type_name() == "MatMul"][-1]
-    return nncf.IgnoredScope(names=[head.get_friendly_name()], types=["Gather"], validate=False)
+    return job.may_saturate and job.recipe != "weights"
 
 
 def _beyond_convolutions(model: Any) -> list[str]:

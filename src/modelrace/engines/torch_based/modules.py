@@ -19,7 +19,7 @@ from modelrace.engines.torch_based.predict import (
 from modelrace.models.adapter import adapt, as_tensors, main_dtype, named_outputs, output_arrays
 from modelrace.models.encoder_decoder import own_cache
 from modelrace.models.greedy import GreedyDecoder, Step
-from modelrace.models.kv_cache import growing_cache
+from modelrace.models.kv_cache import growing_cache, one_pass
 from modelrace.models.sequence_decoding import StepDecoder
 from modelrace.models.weights import distinct_state
 from modelrace.spec.arrays import Arrays
@@ -128,7 +128,8 @@ def wrap_module(
     _synchronise(setting)
     ready: LoadedGraph
     if isinstance(source.graph, DecoderGraph):
-        ready = LoadedDecoder(labels, GreedyDecoder(step or growing_cache(module, setting.device)))
+        decoder = GreedyDecoder(step or growing_cache(module, setting.device))
+        ready = LoadedDecoder(labels, decoder, functools.partial(one_pass, module, setting.device))
     elif isinstance(source.graph, EncoderDecoderGraph):
         ready = LoadedEncoderDecoder(labels, StepDecoder(own_cache(module, setting.device)))
     else:

@@ -1,5 +1,6 @@
 """The sizes of a generation, which a snapshot keeps as its details."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -11,6 +12,10 @@ class Generation:
     new_tokens: int
     text: str = ""
     """What eager makes of the first row."""
+    chat: bool = False
+    end_tokens: Sequence[int] = ()
+    """Those of the model's generation settings, which its config may lack."""
+    tokenizer_digest: str = ""
 
     @property
     def total_tokens(self) -> int:

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from modelrace.digests import file_digest, key_of
 from modelrace.errors import BadInput, one_line
-from modelrace.kinds.resolve import Observed
+from modelrace.kinds.resolve import Observed, Resolved
 from modelrace.kinds.text_generation.generation import Generation
+from modelrace.kinds.text_generation.windows import write_windows
 from modelrace.models.greedy import GreedyDecoder
 from modelrace.models.kv_cache import growing_cache
 from modelrace.models.probes import Probe
-from modelrace.models.sources.built import Built
 from modelrace.parity.channels import scale_of
 from modelrace.parity.tokens import likeliest
 from modelrace.runner.protocol import report
@@ -31,6 +32,7 @@ _NEW_TOKENS = 64
 _CHECKED_TOKENS = 16
 """For the prompts that aren't timed."""
 _PROBES = ("example", "timed", "other text", "padded text", "random words", "padded random words")
+_QUESTION = "Explain in a few sentences why the sky is blue."
 _TEXT = (
     "The harbour was quiet when the first ferry came in. A woman with a red umbrella counted the "
     "crates on the pier, wrote a number in her notebook, and asked the captain why three of them "
@@ -46,6 +48,8 @@ class _WholeGeneration(Call):
     """Eager's timed unit, where other models have one forward pass."""
 
     new_tokens: int
+    window: int
+    """Here so that it enters the fingerprint: a cache of fixed size must hold a window."""
 
     def bind(self, model: Callable[..., Any], tensors: Sequence[Any]) -> Callable[[], Any]:
         return functools.partial(self.run, model, tensors)
@@ -56,15 +60,19 @@ class _WholeGeneration(Call):
         return torch.from_numpy(np.stack(list(tokens), 1))
 
 
-def run_prompts(built: Built, case: Case, folder: Path) -> Observed:
+def run_prompts(resolved: Resolved, folder: Path) -> Observed:
     """A probe's outputs are those of `tokens.likeliest`. The tokenizer is saved in `folder`."""
+    built, case = resolved.built, resolved.case
     assert built.processor
     tokenizer, model = built.processor(), built.model
     tokenizer.save_pretrained(folder / PROCESSOR_FOLDER)
-    given = tokenizer(case.prompt)["input_ids"] if case.prompt else None
+    given = _given_prompt(tokenizer, case)
     length = len(given) if given is not None else case.prompt_length or _PROMPT_TOKENS
     generation = Generation(length, case.new_tokens or _NEW_TOKENS)
-    _check_fit(model, case, generation)
+    positions = getattr(model.config, "max_position_embeddings", None)
+    _check_fit(model, case, generation, positions)
+    dataset = resolved.survey.dataset if resolved.survey else None
+    windows, scored = write_windows(case, dataset, tokenizer, positions, folder)
     probes = []
     for index, name in enumerate(_PROBES):
         prompt = _prompt(tokenizer, index, (case.batch_size or 1, length), given)
@@ -84,17 +92,38 @@ def run_prompts(built: Built, case: Case, folder: Path) -> Observed:
         unsteady=None if np.allclose(again[1], first.outputs[1], atol=1e-3) else "random",
         no_proof=None,
     )
-    details = dataclasses.asdict(generation) | {"text": tokenizer.decode(tokens[0, :, 0])}
-    call = _WholeGeneration((), {}, names, (), generation.new_tokens)
-    return Observed(probes, behaviour, call, details, generation.new_tokens)
+    ends = getattr(model.generation_config, "eos_token_id", None)
+    saved = sorted(file for file in (folder / PROCESSOR_FOLDER).rglob("*") if file.is_file())
+    generation = dataclasses.replace(
+        generation,
+        text=tokenizer.decode(tokens[0, :, 0]),
+        chat=case.chat,
+        end_tokens=[ends] if isinstance(ends, int) else [*(ends or ())],
+        tokenizer_digest=key_of([*map(file_digest, saved)]),
+    )
+    call = _WholeGeneration((), {}, names, (), generation.new_tokens, windows.length)
+    details, count = dataclasses.asdict(generation), generation.new_tokens
+    return Observed(probes, behaviour, call, details, count, windows=windows, scored=scored)
 
 
-def _check_fit(model: Any, case: Case, generation: Generation) -> None:
+def _given_prompt(tokenizer: Any, case: Case) -> list[int] | None:
+    if not case.chat:
+        return tokenizer(case.prompt)["input_ids"] if case.prompt else None
+    if not tokenizer.chat_template:
+        raise BadInput(f"{case.name} has no chat template. Leave out --chat, or take a chat model.")
+    messages = [{"role": "user", "content": case.prompt or _QUESTION}]
+    try:
+        encoded = tokenizer.apply_chat_template(messages, add_generation_prompt=True)
+    except Exception as error:
+        raise BadInput(f"The chat template of {case.name} fails: {one_line(error)}") from error
+    return list(encoded["input_ids"])
+
+
+def _check_fit(model: Any, case: Case, generation: Generation, limit: int | None) -> None:
     if not generation.prompt_tokens:
         raise BadInput(f"The tokenizer of {case.name} makes no token of the prompt.")
     if not {"cache", "past_key_values"} & {*inspect.signature(model.forward).parameters}:
         raise BadInput(f"{case.name} has no KV cache, which generation here needs.")
-    limit = getattr(model.config, "max_position_embeddings", None)
     if limit and generation.total_tokens > limit:
         raise BadInput(
             f"{case.name} holds {limit:,} tokens at most, not {generation.prompt_tokens:,} of "

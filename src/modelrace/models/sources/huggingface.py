@@ -29,6 +29,8 @@ class HubTask(Protocol):
 
     def auto_class(self, config: Any) -> str: ...
 
+    def check_config(self, case: Case, config: Any) -> None: ...
+
     def adjust_hub_model(self, model: Any, processor: Callable[[], Any]) -> None: ...
 
 
@@ -60,6 +62,8 @@ def locate(
     auto = getattr(transformers, task.auto_class(config))
 
     def make(fetch: bool) -> Built:
+        if not snapshot:
+            task.check_config(case, config)
         weights = "random"
         processor = functools.cache(lambda: _processor(_with_processor(case, base), model))
         if fetch:
