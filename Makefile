@@ -14,7 +14,7 @@ demo: setup
 
 # These start a fleet, build other environments, quantise, compile, or take many exports or runs.
 # Workers take files in this order, so the longest come first.
-SLOW := $(addprefix tests/,fleet/test_hosts.py fleet/test_failures.py engines/test_int8.py \
+SLOW := $(addprefix tests/,engines/llama_cpp fleet/test_hosts.py fleet/test_failures.py engines/test_int8.py \
 	engines/test_remedies.py kinds/text_encoders/test_races.py \
 	kinds/object_detection/test_races.py kinds/encoder_decoders/test_races.py \
 	fleet/test_up.py engines/ipex engines/test_awkward_models.py flows/test_interruption.py \

@@ -1,29 +1,47 @@
-"""How many times eager's tokens per second does OpenVINO generate? distilgpt2, 32 + 64 tokens.
+"""How many times as fast as eager does the recommended contestant generate, inside the gate?
 
-Exits with 1 under 1.8, or unless the texts are equal and the host was quiet. Run nothing else
-meanwhile.
+Each model is raced with 32 + 64 tokens and the default gate, on 16 windows of DATA, such as
+WikiText-2's wiki.test.raw. Exits with 1 under a target, or unless the host was quiet. Run nothing
+else meanwhile.
 """
 
+import argparse
 import sys
 import tempfile
 
 import modelrace
 from modelrace.cli.output import set_up_screen
+from modelrace.report.terminal import print_results
+from modelrace.report.verdict import winner
+from modelrace.store.layout import Store
+from modelrace.store.tables import read_table
 
-TARGET = 1.8
+TARGETS = {"HuggingFaceTB/SmolLM2-135M-Instruct": 3.5, "distilbert/distilgpt2": 2.5}
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--models", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--engines", default="openvino,onnxruntime,llama-cpp")
+    parser.add_argument("--precision", default="int8,int4")
+    parser.add_argument("--store", help="to keep the exports")
+    arguments, missed = parser.parse_args(), False
+    options = {key: getattr(arguments, key) for key in ("data", "engines", "precision")}
     set_up_screen()
-    options = {"engines": "openvino", "prompt_length": 32, "new_tokens": 64, "budget": 20}
-    with tempfile.TemporaryDirectory() as store:
-        rows = modelrace.run("hf:distilbert/distilgpt2", store=store, **options).set_index("engine")
-    eager, row = rows.loc["eager"], rows.loc["openvino"]
-    same = row.generated_text == eager.generated_text
-    print(f"tokens/s: eager {eager.tokens_per_s:.1f}, openvino {row.tokens_per_s:.1f}")
-    print(f"ratio {row.speedup:.2f} ({row.speedup_low:.2f} to {row.speedup_high:.2f})")
-    print(f"target at least {TARGET}; same text: {same}; noisy: {row.noisy}")
-    return int(not (row.speedup >= TARGET and same and not row.noisy))
+    for model in arguments.models:
+        with tempfile.TemporaryDirectory() as empty:
+            store = arguments.store or empty
+            frame = modelrace.run(f"hf:{model}", store=store, max_samples=16, budget=10, **options)
+            rows = read_table(Store.at(store), "results", frame.run_id[0]).to_pylist()
+        print_results(rows)
+        best = winner(rows)
+        print(
+            f"{model}: {best['contestant']} is {best['speedup']:.2f} times eager "
+            f"({best['speedup_low']:.2f} to {best['speedup_high']:.2f}); target {TARGETS[model]}"
+        )
+        missed |= best["speedup"] < TARGETS[model] or best["noisy"]
+    return int(missed)
 
 
 if __name__ == "__main__":

@@ -183,3 +183,10 @@ def s3():
     finally:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="session")
+def chat_model(once):
+    from language_models import write_chat_model
+
+    return once("chat-model", write_chat_model)

@@ -79,14 +79,13 @@ def test_calibration_data_of_another_shape_is_bad_input(race, tmp_path):
         )
 
 
-def test_a_generator_gets_int8_weights_and_is_gated_on_its_tokens(race, gpt2):
-    options = {"engines": "openvino,executorch", "precision": "int8", "min_agreement": 0.7}
-    rows = race(f"hf:{gpt2}", prompt_length=8, new_tokens=8, **options)
+def test_a_generator_gets_int8_weights_and_is_gated_on_built_in_text(race, gpt2):
+    rows = race(f"hf:{gpt2}", prompt_length=8, new_tokens=8, **INT8)
     assert set(statuses(rows).values()) == {"ok"}
     for row in quantized(rows):
-        assert (row["gate_measure"], row["calibration"]) == ("agreement", None)
+        assert (row["gate_measure"], row["calibration"]) == ("perplexity", None)
         assert row["weight_dtype"] in ("int8", "uint8")
-        assert row["agreement"] == row["gate_value"] > 0.7
+        assert row["agreement"] > 0.7 and row["gate_value"] == pytest.approx(1, abs=0.01)
 
 
 def test_a_generator_whose_head_suffers_keeps_it_in_float(race, gpt2, tmp_path):

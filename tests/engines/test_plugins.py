@@ -47,7 +47,7 @@ def test_a_plugin_that_owns_its_decode_loop_is_quantised_profiled_and_shipped(
     own, int8 = rows["own-loop"], rows["own-loop-int8"]
     assert own["generated_text"] == rows["eager"]["generated_text"]
     assert 0 < own["ttft_ms"] < own["latency_p50_ms"]
-    assert (int8["status"], int8["recipe"], int8["gate_measure"]) == ("ok", "weights", "agreement")
+    assert (int8["status"], int8["recipe"], int8["gate_measure"]) == ("ok", "weights", "perplexity")
     assert int8["max_abs_diff"] > 10 * own["max_abs_diff"]
     assert "whole generation" in set(modelrace.results(store, table="profiles").operator)
 

@@ -39,3 +39,10 @@ def test_load_disturbs_unless_it_is_slight_or_there_are_cores_to_spare():
     assert Load(0.1, 0.1, foreign_s=0.1, steal_s=0).disturbs(1)
     assert not Load(0.1, 0.4, foreign_s=0.1, steal_s=0).disturbs(60)
     assert Load(0.1, 0.13, foreign_s=0.07, steal_s=0, throttled_s=0.1).disturbs(60)
+
+
+def test_a_large_control_meets_rivals_of_its_own_size_one_at_a_time():
+    needs = {"control": 7e9, "a": 6.3e9, "b": 6.4e9, "int8": 2e9, "int4": 1e9}
+    assert heats(needs, "control", 500e9) == [
+        ["control", *n] for n in (["b"], ["a"], ["int8", "int4"])
+    ]

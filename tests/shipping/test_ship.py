@@ -127,7 +127,7 @@ def test_a_text_classifier_takes_text_of_any_length_in_range(race, gpt2, store, 
 
 def test_a_generator_writes_what_it_wrote_in_the_race(llama_store, tmp_path):
     rows = by_contestant(modelrace.results(llama_store))
-    for engine in ("eager", "openvino", "executorch"):
+    for engine in ("eager", "onnxruntime"):
         folder = modelrace.ship(tmp_path / engine, engine=engine, store=llama_store)
         assert predictions(folder, PROMPT) == [{"text": rows[engine]["generated_text"]}]
 

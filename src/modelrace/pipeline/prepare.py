@@ -15,6 +15,7 @@ from modelrace.runner import lock
 from modelrace.runner.host import available_cores
 from modelrace.spec.cases import Case
 from modelrace.spec.proof import EDGE_MARKER
+from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.snapshot import WEIGHTS_FILE, Scored, Snapshot
 from modelrace.store import artifacts, copies
 from modelrace.store.files import require_room
@@ -71,7 +72,8 @@ def _describe(scored: Scored) -> str:
         f", in {scored.classes:,} class{'es' * (scored.classes > 1)}" if scored.classes else ""
     )
     labels = classes if scored.metric else ", without labels"
-    return f"{units.plural(scored.samples, 'sample')} of {scored.name}{labels}: {scored.method}"
+    unit = "window" if scored.metric == PERPLEXITY else "sample"
+    return f"{units.plural(scored.samples, unit)} of {scored.name}{labels}: {scored.method}"
 
 
 def _commit(run: Run, case: Case) -> str | None:

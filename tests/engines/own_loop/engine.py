@@ -9,6 +9,7 @@ class OwnLoop(Engine):
     package = "transformers"
     export_task = "convert-checkpoint"
     default = False
+    levels = 127
     precisions = {"cpu": ("fp32", "int8")}  # noqa: RUF012
 
     def for_decoders(self):
@@ -30,7 +31,7 @@ class OwnLoop(Engine):
     def quantize(self, job, folder):
         module = job.graph.build()
         for weight in module.parameters():
-            step = weight.data.abs().max() / 127
+            step = weight.data.abs().max() / self.levels
             weight.data = (weight.data / step).round() * step
         return self.export_graph(job.graph, module, folder)
 

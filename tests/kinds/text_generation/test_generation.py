@@ -22,9 +22,8 @@ def test_each_engine_generates_what_transformers_does(llama, llama_store, capsys
     print_results(list(rows.values()))
     text = generated_by_transformers(llama, 9)
     assert f"wrote {text!r}" in capsys.readouterr().out
-    for name in ("torchscript", "onnxruntime"):
-        assert "doesn't generate text" in rows.pop(name)["reason"]
-    assert statuses(rows) == dict.fromkeys(["eager", "openvino", "executorch"], "ok")
+    assert "doesn't generate text" in rows.pop("torchscript")["reason"]
+    assert statuses(rows) == dict.fromkeys(["eager", "openvino", "executorch", "onnxruntime"], "ok")
     samples = modelrace.results(llama_store, table="samples").query("kept")
     for row in rows.values():
         own, total_ms = (
@@ -40,7 +39,7 @@ def test_each_engine_generates_what_transformers_does(llama, llama_store, capsys
         assert row["latency_per_token_ms"] == pytest.approx(total_ms / (len(PROMPT) + 9))
     assert rows["openvino"]["weight_dtype"] == rows["openvino"]["compute_precision"] == "fp32"
     assert rows["openvino"]["peak_rss_bytes"] < 0.6 * rows["eager"]["peak_rss_bytes"]
-    assert rows["openvino"]["trace_uri"] and rows["eager"]["trace_uri"]
+    assert all(rows[name]["trace_uri"] for name in ("eager", "openvino", "onnxruntime"))
 
 
 def test_inductor_generates_with_a_fixed_cache(race, gpt2):

@@ -30,6 +30,7 @@ def compress(model: Any, precision: str) -> tuple[str, int | None]:
             continue
         name, size = "int8 by channel", layer.weight.numel()
         if isinstance(layer, nn.Embedding):
+            layer.padding_idx = None  # only training heeds it, and the kernel's pattern has none
             config = IntxWeightOnlyConfig(torch.int8, PerAxis(0))
         elif precision == "int4" and layer is not head and layer.in_features % _GROUP == 0:
             name = f"int4 in groups of {_GROUP}"
