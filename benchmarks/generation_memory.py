@@ -7,6 +7,7 @@ Further arguments go to `modelrace run`. It needs about 50 GB of disk. Exits wit
 
 import contextlib
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from pathlib import Path
 import psutil
 
 TARGET = 2.5
+_BAR = re.compile(r"\[[#.]+\]")
 CONFIG = {
     "architectures": ["Qwen2ForCausalLM"],
     "model_type": "qwen2",
@@ -59,19 +61,19 @@ def main() -> int:
             race = psutil.Popen(command, stdout=out, stderr=subprocess.PIPE, text=True)
             threading.Thread(target=steps.extend, args=[map(str.strip, race.stderr)]).start()
             while race.poll() is None:
-                step = steps[-1]
-                peaks[step] = max(peaks.get(step, 0), memory_of(race))
+                step, now = next(s for s in reversed(steps) if not _BAR.search(s)), memory_of(race)
+                if peaks and step not in peaks:
+                    print("{1:5.1f} GB  {0}".format(*[*peaks.items()][-1]), flush=True)
+                peaks[step] = max(peaks.get(step, 0), now / 1e9)
                 time.sleep(0.5)
             out.seek(0)
             rows = json.loads(out.read() or "[]")
-    for step, peak in peaks.items():
-        print(f"{peak / 1e9:5.1f} GB  {step}")
     for row in rows:
         print(row["contestant"], row["status"], row["reason"] or f"{row['peak_rss_bytes']:,} bytes")
     if not rows or any(row["status"] == "failed" for row in rows):
         return 1
-    weights, peak = 4 * rows[0]["params"], max(peaks.values())
-    print(f"peak {peak / 1e9:.2f} GB, weights {weights / 1e9:.2f} GB")
+    weights, peak = 4 * rows[0]["params"] / 1e9, max(peaks.values())
+    print(f"peak {peak:.2f} GB, weights {weights:.2f} GB")
     print(f"ratio {peak / weights:.2f}; target at most {TARGET}")
     return int(peak / weights > TARGET)
 

@@ -60,7 +60,8 @@ def host(store: str, order: str) -> None:
                     if not stored_race(opened, run.race_id(race.number)):
                         # Not as a subflow, which couldn't start while the server is down.
                         threads = race.threads or available_cores()
-                        race_on_host.fn(run, race.entries, threads, race.number)
+                        with launchers.frugal(race.entries[0].prepared.is_large):
+                            race_on_host.fn(run, race.entries, threads, race.number)
                         keep_logs(run)
 
 

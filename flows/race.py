@@ -66,7 +66,8 @@ def run_suite(suite: Suite, store: str | None) -> list[Row]:
         cases = [
             _prepare_or_train(run, case, number) for number, case in enumerate(suite.cases(), 1)
         ]
-        rows = _race_on_fleet(run, cases) if suite.on_fleet else _race_here(run, cases)
+        with launchers.frugal(any(prepared.is_large for prepared in cases)):
+            rows = _race_on_fleet(run, cases) if suite.on_fleet else _race_here(run, cases)
         publish(run, rows)
         read_index(run.store)  # brought up to date now, so that nobody waits for it later
         alarm = check_regressions(run, rows) if suite.compare else None

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from modelrace.kinds.text_generation.session import GenerationSession
 from modelrace.models.greedy import GreedyDecoder, fixed_inputs
-from modelrace.parity.tokens import compare_steps, compare_tokens, likeliest
+from modelrace.parity.tokens import compare_low_bit_steps, compare_steps, compare_tokens, likeliest
 from modelrace.spec.graphs import MAIN, LoadedDecoder
 
 PROMPT = [np.array([[3, 1]]), np.ones((1, 2), np.int64)]
@@ -72,3 +72,14 @@ def test_a_fixed_cache_shows_a_token_only_itself_and_real_ones_before_it():
     _, bias, _, slots = fixed_inputs(np.ones((1, 2)), np.array([[0, 1, 1, 1]]), None, 6)
     assert slots.tolist() == [2, 3]
     assert (bias[0, 0] == 0).astype(int).tolist() == [[0, 1, 1, 0, 0, 0], [0, 1, 1, 1, 0, 0]]
+
+
+def test_in_few_bits_an_odd_step_passes_and_a_cache_that_breaks_late_doesnt():
+    generator = np.random.default_rng(0)
+    eager = 3 * generator.standard_normal((200, 30))
+    other = eager + 0.1 * generator.standard_normal(eager.shape)
+    other[50] += 2 * generator.standard_normal(30)
+    assert not compare_low_bit_steps(by_position(other), PROMPT, answer(eager), 0.1, "").problem
+    other[185:] = other[0]
+    problem = compare_low_bit_steps(by_position(other), PROMPT, answer(eager), 0.1, "").problem
+    assert "KL divergence" in problem and "from token 177" in problem

@@ -13,7 +13,7 @@ import pytest
 from openvino_telemetry import Telemetry
 
 from modelrace.errors import BadInput, ChildFailed
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child, Runtime, launchers
 from modelrace.runner.linux import peak_rss_bytes
 from modelrace.spec.targets import Target
 from support import is_alive, wait_for
@@ -111,3 +111,10 @@ def test_a_job_whose_module_the_child_lacks_fails_with_the_cause(log, tmp_path, 
     monkeypatch.syspath_prepend(tmp_path)
     with Child(BARE, log, 30) as child, pytest.raises(ChildFailed, match="only_here"):
         child.call(importlib.import_module("only_here").job)
+
+
+def test_a_frugal_run_ends_idle_launchers_and_no_other(log):
+    with Child(Runtime((), copy=7), log, 30) as child:
+        idle = child.call(os.getppid)
+    with launchers.frugal(True), Child(Runtime((), copy=8), log, 30) as busy, Child(BARE, log, 30):
+        assert not is_alive(idle) and is_alive(busy.call(os.getppid))

@@ -12,12 +12,15 @@ from modelrace.spec.graphs import DecoderGraph
 _CACHED, _NEW = 5, 3
 
 
-def step_inputs(model: Any, graph: DecoderGraph) -> dict[str, Any]:
-    """A few new tokens after a few cached ones, with logits for the last position alone."""
+def step_inputs(model: Any, graph: DecoderGraph, cache: Any = None) -> dict[str, Any]:
+    """A few new tokens after a few cached ones, with logits for the last position alone.
+
+    `cache` is an empty one to use in place of the model's own sort.
+    """
     batch, (name, extras) = graph.inputs[0].shape[0], cache_keywords(model)
     ids = torch.zeros(batch, _CACHED + _NEW, dtype=torch.int64)
     with torch.no_grad():
-        cache = model(input_ids=ids[:, :_CACHED], **extras)[name]
+        cache = model(input_ids=ids[:, :_CACHED], **extras, **{name: cache})[name]
     inputs = {"input_ids": ids[:, _CACHED:].clone(), "attention_mask": torch.ones_like(ids)}
     if "position_ids" in inspect.signature(model.forward).parameters:
         inputs["position_ids"] = torch.arange(_CACHED, _CACHED + _NEW).repeat(batch, 1)

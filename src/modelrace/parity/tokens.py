@@ -16,8 +16,7 @@ from modelrace.spec.graphs import Decoder
 from modelrace.spec.parity import Parity
 
 RANKS = 8
-# Sound 4-bit models stay under half of this, even on random words.
-_BROKEN_NATS = 1.5
+_STRETCH, _LEAST_BROKEN_NATS = 16, 0.5
 
 
 def likeliest(logits: Array, ranks: int = RANKS) -> tuple[Array, Array]:
@@ -48,7 +47,10 @@ def compare_steps(
 def compare_low_bit_steps(
     decoder: Decoder, prompt: Arrays, expected: Arrays, tolerance: float, where: str
 ) -> Parity:
-    """A sound model in few bits is far off at the odd step, so the median step is judged."""
+    """A sound model in few bits is far off at the odd step, so the median step is judged.
+
+    A cache may break at any length, so each stretch of steps is judged too, more loosely.
+    """
     ids, wanted = expected
     _, found = teacher_forced(decoder, prompt, ids[..., 0], ids)
     parity = compare([wanted], [found], math.inf, where=where)
@@ -57,8 +59,13 @@ def compare_low_bit_steps(
     if (median := float(np.median(np.abs(found - wanted).max(-1))) / scale_of(wanted)) > tolerance:
         problem = f"at the median step{where}, log-probabilities differ by {median:.2g} of their "
         return parity + Parity(problem=f"{problem}scale, over the tolerance of {tolerance:g}")
-    if (nats := float(least_divergence(wanted, found).mean())) > _BROKEN_NATS:
-        return parity + Parity(problem=f"its KL divergence from eager is {nats:.2g}{where}")
+    steps = least_divergence(wanted, found)
+    for start in range(0, steps.shape[1], _STRETCH):
+        # The last stretch reaches back, so that no step is judged alone.
+        stretch = steps[:, max(0, min(start, steps.shape[1] - _STRETCH)) : start + _STRETCH]
+        if (nats := float(stretch.mean())) > max(_LEAST_BROKEN_NATS, 3 * tolerance):
+            problem = f"its KL divergence from eager is {nats:.2g} from token {start + 1}{where}"
+            return parity + Parity(problem=problem)
     return parity
 
 

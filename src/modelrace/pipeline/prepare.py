@@ -7,7 +7,7 @@ from pathlib import Path
 from modelrace import units
 from modelrace.digests import file_digest
 from modelrace.environments.installed import git_commit
-from modelrace.errors import ChildFailed
+from modelrace.errors import BadInput, ChildFailed
 from modelrace.jobs import models as jobs
 from modelrace.pipeline.records import Prepared, Run, runtime_for_building
 from modelrace.progress import progress
@@ -46,6 +46,7 @@ def prepare_case(run: Run, case: Case, number: int) -> Prepared:
         made_from = {"model": snapshot.fingerprint, **files}
         artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
     snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
+    _check_gate(run, snapshot)
     if scored := snapshot.scored:
         progress.info("read %s", _describe(scored))
     return Prepared(case, number, log, snapshot, artifact, git_commit=_commit(run, case))
@@ -65,6 +66,21 @@ def draft_snapshot(run: Run, case: Case, folder: Path, log: Path) -> Snapshot:
             progress.warning("prepare: leaving out edge cases with %s: %s", fatal[-1], error)
             shutil.rmtree(folder)
             folder.mkdir()
+
+
+def _check_gate(run: Run, snapshot: Snapshot) -> None:
+    """What --gate means depends on the model's kind, which only now is known."""
+    gate, name = run.suite.gate or 0, snapshot.case.name
+    if gate > 1 and not snapshot.windows and len(run.suite.models) == 1:
+        raise BadInput(
+            f"A gate above 1 is for a language model's perplexity. For {name} it is the share of "
+            "eager's score to keep, between 0% and 100%."
+        )
+    if 0 < gate < 0.5 and snapshot.windows:
+        progress.warning(
+            f"--gate {gate:g} allows {name} {run.suite.most_perplexity:g} times eager's "
+            f"perplexity. To allow {gate:.0%} more than eager's, write {1 + gate:g}"
+        )
 
 
 def _describe(scored: Scored) -> str:

@@ -83,7 +83,7 @@ def quantize_entry(
     """`plain` has the fp32 artifact, for an engine that starts from it."""
     assert entry.prepared.snapshot
     offered = offered_recipes(entry.setting, entry.prepared.snapshot)
-    recipes = [recipe for recipe in run.suite.recipes or offered if recipe in offered]
+    recipes = _asked_recipes(run, entry)
     recipes = recipes[:1] if float_layers else recipes  # the one that the layers were ranked by
     if not recipes:
         reason = f"its recipes for this model are {', '.join(offered)}, and none was asked for"
@@ -122,6 +122,12 @@ def quantize_entry(
         origin = plain.exported
         exported = dataclasses.replace(exported, method=origin.method, frozen_at=origin.frozen_at)
     return dataclasses.replace(entry, artifact=artifact, exported=exported)
+
+
+def _asked_recipes(run: Run, entry: Entry) -> list[str]:
+    assert entry.prepared.snapshot
+    offered = offered_recipes(entry.setting, entry.prepared.snapshot)
+    return [recipe for recipe in run.suite.recipes or offered if recipe in offered]
 
 
 def _does_well(run: Run, entry: Entry, trial: Trial) -> bool:
@@ -176,20 +182,22 @@ def _by_recipe(
         entry, setting=dataclasses.replace(entry.setting.as_exported, device="cpu")
     )
 
+    # A generator's trial is slow, and its last recipe has none to make way for.
+    is_tried = not (snapshot.windows and recipe == _asked_recipes(run, entry)[-1])
+
     def build(folder: Path) -> artifacts.Facts:
         progress.info("quantize: %s by the %s recipe", entry.name, recipe)
         runtime = Runtime(imports, packages=prepared.case.packages)
         with run.child(entry.side.runtime(runtime) if entry.side else runtime, entry.log) as child:
             exported = child.call(quantize_graphs, on_cpu.setting, *job, folder)
         trial = None
-        # A generator's trial is slow, and its last recipe has none to make way for.
-        is_last = snapshot.windows and recipe == offered_recipes(entry.setting, snapshot)[-1]
-        if calibration and calibration.real and not is_last:
+        if calibration and calibration.real and is_tried:
             trial = dataclasses.asdict(_try(run, on_cpu, folder))
         return {"exported": dataclasses.asdict(exported), "trial": trial}
 
     made_from = export_key(entry.setting, snapshot, entry.environment(run)) | {
         "recipe": recipe,
+        "tried": is_tried,
         "float_layers": list(float_layers),
         "may_saturate": may_saturate,
         "from": origin and origin.digest,

@@ -123,6 +123,10 @@ class Prepared:
         return dataclasses.replace(self, case=case, snapshot=snapshot)
 
     @property
+    def is_large(self) -> bool:
+        return bool(self.snapshot and self.snapshot.is_large)
+
+    @property
     def runtime(self) -> Runtime:
         assert self.snapshot
         return Runtime(self.snapshot.imports, packages=self.case.packages)

@@ -25,10 +25,11 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
     if _fails_on_a_file(run, entry):
         keys |= {"input_shape": None, "batch_size": None, "inputs": None}
     engine = setting.beside or setting.engine + (f"+{setting.variant}" if setting.variant else "")
+    is_as_asked = not (entry.exported and entry.exported.precision) or entry.name == setting.name
     flags = {
         "--inputs": _fails_on_a_file(run, entry) and entry.failing_input,
         "--engines": CONTROL if entry.supplied else engine,
-        "--precision": not entry.supplied and setting.precision != "fp32" and setting.precision,
+        "--precision": is_as_asked and setting.precision != "fp32" and setting.precision,
         "--device": setting.device != "cpu" and setting.device,
         "--with": setting.release,
         "--objective": setting.concurrent and "throughput",

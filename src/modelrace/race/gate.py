@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from modelrace.spec.scores import PERPLEXITY, GateResult, PairedSums, Score, Trial
 
 _Z = 1.96
-_DIVERGENCE_LEEWAY = 3
+_DIVERGENCE_LEEWAY, _LEAST_DIVERGENCE = 3, 0.01
 _KEPT = {
     "score": "keeps {:.2%} of that",
     "word accuracy": "keeps {:.2%} of its word accuracy",
@@ -71,7 +71,7 @@ def on_perplexity(score: Score, limit: float) -> GateResult:
 def most_divergence(limit: float) -> float:
     """Perplexity rises by about e to the KL divergence. Where it rises far less, the text hides
     the damage: a model that only grows less sure gains on text that it predicts badly."""
-    return _DIVERGENCE_LEEWAY * math.log(limit)
+    return max(_LEAST_DIVERGENCE, _DIVERGENCE_LEEWAY * math.log(limit))
 
 
 def on_likeness(score: Score, by_cosine: bool, limit: float) -> GateResult:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from modelrace.runner.burst import REQUESTS_IN_A_LANE
+from modelrace.spec.snapshot import LARGE_BYTES
 
 MIN_PROCESSES = 4
 _PROCESSES = 8
@@ -15,8 +16,6 @@ _MIN_ROUNDS = 2
 _ROUNDS_FOR_FIXED_RUNS = 8
 _MIN_PATIENCE_S = 10.0
 _USABLE_MEMORY = 0.8
-_LARGE_BYTES = 4e9
-"""The rivals of a larger control take no more memory together than it does, whatever is free."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def heats(needs: Mapping[str, int], control: str, memory_bytes: int) -> list[lis
     shared = [control] if control in needs else []
     own = sum(needs[name] for name in shared)
     room = memory_bytes * _USABLE_MEMORY - own
-    room = min(room, own) if own > _LARGE_BYTES else room
+    room = min(room, own) if own > LARGE_BYTES else room  # however much is free
     groups: list[list[str]] = []
     for name in sorted((name for name in needs if name != control), key=lambda n: -needs[n]):
         fitting = (g for g in groups if sum(needs[member] for member in (*g, name)) <= room)

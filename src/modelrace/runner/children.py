@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -104,6 +105,8 @@ class _Launchers:
         self._lock = threading.Lock()
         self._holders = 0
         self._live: dict[Runtime, _Launcher] = {}
+        self._children: Counter[Runtime] = Counter()
+        self._frugal = 0
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -117,6 +120,31 @@ class _Launchers:
                 self._holders -= 1
                 while not self._holders and self._live:
                     self._live.popitem()[1].close()
+
+    @contextlib.contextmanager
+    def frugal(self, wanted: bool) -> Iterator[None]:
+        """Meanwhile, starting a child ends the launchers that have none. Each takes 400 MB."""
+        with self._lock:
+            self._frugal += wanted
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._frugal -= wanted
+
+    @contextlib.contextmanager
+    def used(self, runtime: Runtime) -> Iterator[None]:
+        """For as long as one child lives."""
+        with self.held():
+            with self._lock:
+                self._children[runtime] += 1
+                for idle in [r for r in self._live if self._frugal and not self._children[r]]:
+                    self._live.pop(idle).close()
+            try:
+                yield
+            finally:
+                with self._lock:
+                    self._children[runtime] -= 1
 
     def get(self, runtime: Runtime) -> _Launcher:
         with self._lock:
@@ -140,7 +168,7 @@ class Child:
         self._timeout_s, self._log = timeout_s, log
         self._ending: str | None = None
         with contextlib.ExitStack() as stack:
-            stack.enter_context(launchers.held())
+            stack.enter_context(launchers.used(runtime))
             self._start(runtime, log, stack)
             self._resources = stack.pop_all()
 

@@ -25,6 +25,8 @@ NO_TOKEN = -1
 """Fills the end of a window that is short."""
 PROCESSOR_FOLDER = "processor"
 """A Hugging Face tokenizer or image processor."""
+LARGE_BYTES = 4e9
+"""Past this size of a model, saving memory matters more than saving seconds."""
 EXAMPLE = 0
 """The probe that exports are made from. It never counts as proof."""
 TIMED = 1
@@ -218,6 +220,10 @@ class Snapshot:
     def is_trained(self) -> bool:
         """If not, its score is chance, which even a ruined copy of it would keep."""
         return self.weights not in ("random", "untrained head")
+
+    @property
+    def is_large(self) -> bool:
+        return 4 * self.total.params > LARGE_BYTES
 
     @property
     def is_hybrid(self) -> bool:

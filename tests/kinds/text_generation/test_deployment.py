@@ -1,5 +1,6 @@
 """One race of a chat model on every engine and precision, and what is shipped from it."""
 
+import dataclasses
 import json
 import shutil
 import subprocess
@@ -10,6 +11,13 @@ import pytest
 import modelrace
 from language_models import figures_by_transformers
 from modelrace.engines import registry
+from modelrace.engines.openvino.predict import decoders
+from modelrace.jobs.contestant import Contestant
+from modelrace.jobs.shipping import ship_graphs
+from modelrace.pipeline.contestant_records import read_contestant
+from modelrace.runner.children import Child
+from modelrace.spec.snapshot import TIMED
+from modelrace.store.layout import Store
 from support import by_contestant, predict, predictions, quick_race, statuses, without_prefect
 
 QUESTION = "a baker sold the pier?"
@@ -108,3 +116,18 @@ def test_a_sweep_over_lengths_exports_once(raced, chat_model, tmp_path):
         rows = quick_race(f"hf:{chat_model}", tmp_path, **options)
     assert set(statuses(rows).values()) == {"ok"}
     assert rows["onnxruntime"]["artifact_cached"] and rows["openvino"]["artifact_cached"]
+
+
+def test_a_large_model_runs_and_ships_on_openvino_without_a_blob(raced, rows, tmp_path):
+    row = rows["openvino"]
+    entry = read_contestant(Store.at(raced), row)
+    snapshot = entry.prepared.snapshot
+    large = dataclasses.replace(snapshot, total=dataclasses.replace(snapshot.total, params=2 << 30))
+    spec = dataclasses.replace(entry.load_spec(1), snapshot=large, compiled=None)
+    with Child(entry.runtime, tmp_path / "log", 60) as child:
+        assert child.hold(Contestant, spec, 1e-4).verify().parity.problem is None
+        (folder := tmp_path / "out").mkdir()
+        settings = child.call(ship_graphs, spec, entry.exported, None, folder)["model"].settings
+    assert not (folder / "model.blob").exists()
+    tokens = next(decoders(folder, settings)).generate(snapshot.inputs(TIMED), 5)
+    assert [token[0] for token in tokens] == snapshot.expected(TIMED)[0][0, :5, 0].tolist()

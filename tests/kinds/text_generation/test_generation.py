@@ -82,3 +82,38 @@ def test_a_left_padded_prompt_gives_the_tokens_that_it_gives_alone(gpt2, tmp_pat
 def test_a_request_that_cant_be_generated_is_refused(gpt2, tmp_path, options, words):
     with pytest.raises(BadInput, match=words):
         snapshot_of(f"hf:{gpt2}", tmp_path, **options)
+
+
+def saved_with_tokenizer(config, llama, folder):
+    import transformers
+
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(llama).save_pretrained(folder)
+    return f"hf:{folder}"
+
+
+def test_onnx_runtime_generates_past_a_sliding_window(race, llama, tmp_path):
+    import transformers
+
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "vocab_size": 257}
+    sizes |= {"num_attention_heads": 2, "num_key_value_heads": 1, "initializer_range": 0.1}
+    config = transformers.MistralConfig(**sizes, sliding_window=12)
+    model = saved_with_tokenizer(config, llama, tmp_path / "mistral")
+    rows = race(model, prompt_length=16, new_tokens=8, engines="onnxruntime")
+    assert statuses(rows) == {"eager": "ok", "onnxruntime": "ok"}
+    assert snapshot_of(model, tmp_path, prompt_length=4, new_tokens=4).windows.length == 12
+
+
+def test_a_window_fits_a_limit_of_another_name(llama, tmp_path):
+    import transformers
+
+    config = transformers.MptConfig(
+        d_model=16, n_heads=2, n_layers=1, vocab_size=257, max_seq_len=40
+    )
+    model = saved_with_tokenizer(config, llama, tmp_path / "mpt")
+    assert snapshot_of(model, tmp_path, prompt_length=4, new_tokens=4).windows.length == 40
+
+
+def test_a_gate_for_perplexity_is_refused_for_a_classifier(race, gpt2):
+    with pytest.raises(BadInput, match="A gate above 1 is for a language model"):
+        race(f"hf:{gpt2}", args={"num_labels": 2}, sequence_length=8, gate=1.1, engines="eager")

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from transformers import DynamicCache
 from transformers.exporters import OnnxConfig, OnnxExporter
 
 from modelrace.errors import Unsupported
@@ -12,7 +13,9 @@ from modelrace.spec.graphs import DecoderGraph
 
 def write_decoder(model: Any, graph: DecoderGraph, file: Path) -> None:
     config = OnnxConfig(dynamic=True, ort_fusions="cpu")
-    program = OnnxExporter().export(model, step_inputs(model, graph), config).program
+    # A sliding layer would keep its own count. This one keeps every token, and the mask slides.
+    plain = DynamicCache() if getattr(model.config, "sliding_window", None) else None
+    program = OnnxExporter().export(model, step_inputs(model, graph, plain), config).program
     cache = [port for port in program.graph.inputs if str(port.name).startswith("input.")]
     if not cache or not all(str(port.name).endswith((".keys", ".values")) for port in cache):
         raise Unsupported("its cache holds other state than keys and values")

@@ -27,7 +27,7 @@ from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.settings import LOW_BIT, Knob, halvings
-from modelrace.spec.snapshot import Snapshot
+from modelrace.spec.snapshot import TIMED, Snapshot
 
 if TYPE_CHECKING:
     import torch
@@ -313,8 +313,37 @@ class OpenVinoDecoder(OpenVino):
             calibrated=fitted,
         )
 
+    def compile(self, source: Source, folder: Path) -> tuple[LoadedGraph, float]:
+        if not source.snapshot.is_large:
+            return super().compile(source, folder)
+        started = time.perf_counter()
+        return self.load(source), (time.perf_counter() - started) * 1e3
+
+    def load(self, source: Source) -> LoadedGraph:
+        if not source.snapshot.is_large:
+            return super().load(source)
+        import openvino as ov
+
+        from modelrace.engines.openvino.large import read_mapped, releasing_pages
+
+        core, settings = ov.Core(), self._settings(source.threads)
+        settings |= {"PERF_COUNT": True} if source.profiling else {}
+        model, mapping = read_mapped(core, source.artifact / _IR, source.artifact / _WEIGHTS)
+        with releasing_pages(mapping):
+            compiled = core.compile_model(model, self._device, settings)
+            loaded = cast(LoadedDecoder, self._loaded(core, compiled, source, mapping))
+            list(
+                loaded.decoder.generate(
+                    [ids[:, -1:].copy() for ids in source.graph.probe(TIMED)], 1
+                )
+            )
+        return loaded
+
     def ship(self, source: Source, folder: Path) -> Shipped:
-        return dataclasses.replace(super().ship(source, folder), runners=decoders)
+        if not source.snapshot.is_large:
+            return dataclasses.replace(super().ship(source, folder), runners=decoders)
+        settings = {"device": self._device, "config": self._settings(source.threads)}
+        return Shipped(decoders, settings, [self.package])
 
     def _bound(self, compiled: Any, request: Any, labels: Labels, source: Source) -> LoadedGraph:
         return LoadedDecoder(labels, GreedyDecoder(stateful_step(request)))

@@ -25,6 +25,9 @@ def compiled_models(folder: Path, settings: dict[str, Any]) -> Iterator[Any]:
 
     core, blob, cpu = ov.Core(), folder / "model.blob", Path("/proc/cpuinfo")
     device, config = settings["device"], settings["config"]
+    if "blob_checksum" not in settings:
+        yield core.compile_model(folder / "model.xml", device, config)
+        return
     flags = re.search(r"^(?:flags|Features)\s*:(.*)", cpu.read_text() if cpu.exists() else "", re.M)
     here = [ov.get_version(), core.get_property(device, "FULL_DEVICE_NAME")]
     here.append(hashlib.sha256(flags[1].strip().encode() if flags else b"").hexdigest())

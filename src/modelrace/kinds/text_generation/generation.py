@@ -16,6 +16,8 @@ class Generation:
     end_tokens: Sequence[int] = ()
     """Those of the model's generation settings, which its config may lack."""
     tokenizer_digest: str = ""
+    positions: int | None = None
+    """The most tokens that the model holds, if it has a limit."""
 
     @property
     def total_tokens(self) -> int:

@@ -58,13 +58,17 @@ class TextGeneration(Kind):
             raise BadInput("--prompt and --prompt-length both give the prompt. Keep one of them.")
         if case.chat and case.prompt_length:
             raise BadInput("--chat wraps a message, so it goes with --prompt, not --prompt-length.")
+        if case.sequence_length and not case.data:
+            raise BadInput(
+                "--sequence-length doesn't go with text generation unless there is --data to cut "
+                "into windows. The prompt's length is --prompt-length."
+            )
         if case.metric not in (None, *self.metrics):
             raise BadInput(f"A language model is scored by perplexity, not by {case.metric}.")
         others = {
             "Training": case.recipe,
             "--inputs": case.inputs,
             "--input-shape": case.input_shapes,
-            "--sequence-length": case.sequence_length and not case.data,
             "preprocess.function": "function" in case.preprocess,
             "--dynamic": case.dynamic,
         }

@@ -69,10 +69,14 @@ def run_prompts(resolved: Resolved, folder: Path) -> Observed:
     given = _given_prompt(tokenizer, case)
     length = len(given) if given is not None else case.prompt_length or _PROMPT_TOKENS
     generation = Generation(length, case.new_tokens or _NEW_TOKENS)
-    positions = getattr(model.config, "max_position_embeddings", None)
+    positions = _context_length(model.config)
     _check_fit(model, case, generation, positions)
     dataset = resolved.survey.dataset if resolved.survey else None
-    windows, scored = write_windows(case, dataset, tokenizer, positions, folder)
+    # A cache of fixed size can't slide, so our own text mustn't be what makes it too long.
+    sliding = getattr(model.config, "sliding_window", None)
+    fits = sliding and not dataset and generation.total_tokens <= sliding
+    longest = min(filter(None, [positions, fits and sliding]), default=None)
+    windows, scored = write_windows(case, dataset, tokenizer, longest, folder)
     probes = []
     for index, name in enumerate(_PROBES):
         prompt = _prompt(tokenizer, index, (case.batch_size or 1, length), given)
@@ -98,12 +102,18 @@ def run_prompts(resolved: Resolved, folder: Path) -> Observed:
         generation,
         text=tokenizer.decode(tokens[0, :, 0]),
         chat=case.chat,
+        positions=positions,
         end_tokens=[ends] if isinstance(ends, int) else [*(ends or ())],
         tokenizer_digest=key_of([*map(file_digest, saved)]),
     )
     call = _WholeGeneration((), {}, names, (), generation.new_tokens, windows.length)
     details, count = dataclasses.asdict(generation), generation.new_tokens
     return Observed(probes, behaviour, call, details, count, windows=windows, scored=scored)
+
+
+def _context_length(config: Any) -> int | None:
+    names = ("max_position_embeddings", "max_target_positions", "max_seq_len")
+    return next(filter(None, (getattr(config.get_text_config(), n, None) for n in names)), None)
 
 
 def _given_prompt(tokenizer: Any, case: Case) -> list[int] | None:

@@ -17,6 +17,7 @@ from modelrace.spec.shipping import Definition, ShippedKind, ShippedPreprocessin
 from modelrace.spec.snapshot import TIMED, Snapshot
 
 _CHECKED_TOKENS = 4
+_NO_LIMIT = 1 << 30
 _CONVERSATION = [
     {"role": "user", "content": "Is 2 < 3?"},
     {"role": "assistant", "content": "Yes."},
@@ -69,9 +70,9 @@ def _ship_chat_template(tokenizer: Any, special: dict[str, str], folder: Path) -
 def _limits(snapshot: Snapshot, fixed_cache: bool, end_token: int | None) -> dict[str, Any]:
     generation = Generation(**snapshot.details)
     config = json.loads((snapshot.folder / "config.json").read_text())
-    positions = config.get("max_position_embeddings") or config.get("n_positions")
+    stated = config.get("max_position_embeddings") or config.get("n_positions")
     cached = max(generation.total_tokens, snapshot.windows.length if snapshot.windows else 0)
-    most = positions if positions and not fixed_cache else cached
+    most = cached if fixed_cache else generation.positions or stated or _NO_LIMIT
     end = config.get("eos_token_id")
     ends = [*(end if isinstance(end, list) else [end]), *generation.end_tokens, end_token]
     return {
