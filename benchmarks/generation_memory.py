@@ -70,6 +70,7 @@ def main() -> int:
             rows = json.loads(out.read() or "[]")
     for row in rows:
         print(row["contestant"], row["status"], row["reason"] or f"{row['peak_rss_bytes']:,} bytes")
+    print(steps[-1])
     if not rows or any(row["status"] == "failed" for row in rows):
         return 1
     weights, peak = 4 * rows[0]["params"] / 1e9, max(peaks.values())

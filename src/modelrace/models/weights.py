@@ -1,5 +1,10 @@
 """Saving a model's weights in a snapshot, and loading them again."""
 
+import contextlib
+import json
+import mmap
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -8,6 +13,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from modelrace.models.adapter import as_tensors
+from modelrace.runner.mapped import releasing_pages
 from modelrace.spec.snapshot import EXAMPLE, WEIGHTS_FILE, Snapshot
 
 
@@ -32,6 +38,24 @@ def save_weights(model: nn.Module, folder: Path, metadata: dict[str, str] | None
     mode = file.stat().st_mode
     save_file(tensors, file, metadata)
     file.chmod(mode)
+
+
+@contextlib.contextmanager
+def weights_on_disk(model: nn.Module, file: Path) -> Iterator[None]:
+    """Its weights become read-only views of their file, for an exporter that copies them all."""
+    with file.open("rb") as opened:
+        mapping = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 8 + int.from_bytes(mapping[:8], "little")
+    header = json.loads(mapping[8:start])
+    for name, weight in model.named_parameters():
+        offset = start + header[name]["data_offsets"][0]
+        with warnings.catch_warnings(action="ignore"):  # that it is read-only
+            flat = torch.frombuffer(
+                mapping, dtype=weight.dtype, count=weight.numel(), offset=offset
+            )
+        weight.data = flat.view(weight.shape)
+    with releasing_pages(mapping):
+        yield
 
 
 def load_weights(model: nn.Module, snapshot: Snapshot) -> None:

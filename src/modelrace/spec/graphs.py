@@ -61,6 +61,8 @@ class DecoderGraph(Graph):
     """The length of the texts that it is scored on."""
     processor: Path
     """The folder of its tokenizer."""
+    weights: Path
+    """Its safetensors file, beside which is its config.json."""
     identity: str
     """Changes with the model, its tokenizer and the batch size, but not with any length."""
 

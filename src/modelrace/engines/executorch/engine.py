@@ -130,8 +130,11 @@ class ExecuTorchDecoder(ExecuTorch):
 
     def export_graph(self, graph: Graph, module: "torch.nn.Module", folder: Path) -> Exported:
         from modelrace.engines.executorch.lowering import lower_decoder
+        from modelrace.models.weights import weights_on_disk
 
-        return lower_decoder(module, cast(DecoderGraph, graph), folder, quantized=False)
+        decoder = cast(DecoderGraph, graph)
+        with weights_on_disk(module, decoder.weights):
+            return lower_decoder(module, decoder, folder, quantized=False)
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
         return ("grouped",) if self.setting.precision == "int4" else ("dynamic",)

@@ -70,7 +70,7 @@ def disagreement(file: Path, graph: DecoderGraph) -> str | None:
 
 
 def require_same_size(file: Path, graph: DecoderGraph) -> None:
-    wanted = json.loads((graph.processor.parent / "config.json").read_text()).get("vocab_size")
+    wanted = json.loads((graph.weights.parent / "config.json").read_text()).get("vocab_size")
     with _vocabulary_of(file) as vocabulary:
         found = llama_library().llama_vocab_n_tokens(vocabulary)
     if wanted and found != wanted:

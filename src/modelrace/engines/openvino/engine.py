@@ -22,6 +22,7 @@ from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
 from modelrace.runner.children import Runtime
 from modelrace.runner.host import cpu_identity, cpu_precisions
+from modelrace.runner.mapped import releasing_pages
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
@@ -324,7 +325,7 @@ class OpenVinoDecoder(OpenVino):
             return super().load(source)
         import openvino as ov
 
-        from modelrace.engines.openvino.large import read_mapped, releasing_pages
+        from modelrace.engines.openvino.large import read_mapped
 
         core, settings = ov.Core(), self._settings(source.threads)
         settings |= {"PERF_COUNT": True} if source.profiling else {}

@@ -4,17 +4,12 @@ OpenVINO copies each weight into a layout of its own at the first inference, and
 pages mapped. Exporting a blob would take a third copy, so there is none.
 """
 
-import contextlib
 import mmap
-import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import openvino as ov
-
-_EVERY_S = 0.1
 
 
 def read_mapped(core: Any, graph: Path, weights: Path) -> tuple[Any, mmap.mmap]:
@@ -23,21 +18,3 @@ def read_mapped(core: Any, graph: Path, weights: Path) -> tuple[Any, mmap.mmap]:
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     tensor = ov.Tensor(np.frombuffer(mapping, np.uint8), shared_memory=True)
     return core.read_model(graph.read_text("utf-8"), tensor), mapping
-
-
-@contextlib.contextmanager
-def releasing_pages(mapping: mmap.mmap) -> Iterator[None]:
-    """Any page that is needed again comes back from the file."""
-    done = threading.Event()
-
-    def release() -> None:
-        while not done.wait(_EVERY_S):
-            mapping.madvise(mmap.MADV_DONTNEED)
-        mapping.madvise(mmap.MADV_DONTNEED)
-
-    (thread := threading.Thread(target=release, daemon=True)).start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()

@@ -15,7 +15,7 @@ from modelrace.spec.cases import Case, Data
 from modelrace.spec.graphs import DecoderGraph, Graph
 from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.shipping import ShippedKind
-from modelrace.spec.snapshot import PROCESSOR_FOLDER, TIMED, Snapshot
+from modelrace.spec.snapshot import PROCESSOR_FOLDER, TIMED, WEIGHTS_FILE, Snapshot
 from modelrace.store.result_row import ResultRow
 
 if TYPE_CHECKING:
@@ -115,6 +115,7 @@ class TextGeneration(Kind):
                 new_tokens=generation.new_tokens,
                 window=snapshot.windows.length if snapshot.windows else 0,
                 processor=snapshot.folder / PROCESSOR_FOLDER,
+                weights=snapshot.folder / WEIGHTS_FILE,
                 identity=key_of([*parts, snapshot.behaviour.batch_size]),
             )
         ]
