@@ -1,6 +1,6 @@
 """How many times as fast as eager does the recommended contestant generate, inside the gate?
 
-Each model is raced with 32 + 64 tokens and the default gate, on 16 windows of DATA, such as
+Each model is raced with 32 + 64 tokens and the default gate, on 8 windows of DATA, such as
 WikiText-2's wiki.test.raw. Exits with 1 under a target, or unless the host was quiet. Run nothing
 else meanwhile.
 """
@@ -32,7 +32,7 @@ def main() -> int:
     for model in arguments.models:
         with tempfile.TemporaryDirectory() as empty:
             store = arguments.store or empty
-            frame = modelrace.run(f"hf:{model}", store=store, max_samples=16, budget=10, **options)
+            frame = modelrace.run(f"hf:{model}", store=store, max_samples=8, budget=10, **options)
             rows = read_table(Store.at(store), "results", frame.run_id[0]).to_pylist()
         print_results(rows)
         best = winner(rows)

@@ -115,6 +115,6 @@ def test_a_job_whose_module_the_child_lacks_fails_with_the_cause(log, tmp_path, 
 
 def test_a_frugal_run_ends_idle_launchers_and_no_other(log):
     with Child(Runtime((), copy=7), log, 30) as child:
-        idle = child.call(os.getppid)
+        idle = psutil.Process(child.call(os.getppid))
     with launchers.frugal(True), Child(Runtime((), copy=8), log, 30) as busy, Child(BARE, log, 30):
-        assert not is_alive(idle) and is_alive(busy.call(os.getppid))
+        assert not is_alive(idle) and is_alive(psutil.Process(busy.call(os.getppid)))

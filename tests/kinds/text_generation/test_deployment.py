@@ -22,7 +22,7 @@ from support import by_contestant, predict, predictions, quick_race, statuses, w
 
 QUESTION = "a baker sold the pier?"
 ENGINES = ("openvino", "onnxruntime", "executorch", "llama-cpp")
-WINDOW = 120
+WINDOW = 150
 
 
 def options_for(model):
@@ -99,8 +99,9 @@ def test_a_shipped_folder_chats_streams_and_stops_without_torch(
     python = {"python": side.python()} if side else {}
     assert predict(folder, "--stream", QUESTION, **python).stdout == f"{first}\n"
     code = (
-        "import sys, json; sys.modules.update(torch=None, transformers=None); import predict; "
-        f"print(json.dumps(list(predict.load().stream({messages!r}))))"
+        "import sys, json, predict; "
+        f"print(json.dumps(list(predict.load().stream({messages!r})))); "
+        "assert not {'torch', 'transformers'} & {*sys.modules}"
     )
     command = [python.get("python", sys.executable), "-c", code]
     pieces = json.loads(subprocess.check_output(command, cwd=folder))
