@@ -34,7 +34,7 @@ def names(**options):
         ),
         (
             {"engines": "ipex-llm,openvino", "precision": "fp32,int4"},
-            "eager ipex-llm-int4 openvino eager[ipex-llm]",
+            "eager ipex-llm-int4 openvino openvino-int4 eager[ipex-llm]",
         ),
     ],
 )

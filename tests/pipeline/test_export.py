@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 from modelrace.engines.torchscript.engine import TorchScript
 from modelrace.environments.installed import Environment
@@ -14,17 +15,18 @@ from support import ROOT, copy_package, declare_engines
 
 def test_an_exports_key_follows_engine_options_model_and_versions(monkeypatch):
     old, new = Environment("3.11", {"torch": "1"}), Environment("3.11", {"torch": "2"})
+    model, other = (SimpleNamespace(fingerprint=name, windows=None) for name in ("model", "other"))
     keys = [
-        export_key(Setting("torchscript"), "model", old),
-        export_key(Setting("openvino"), "model", old),
-        export_key(Setting("torchscript"), "other", old),
-        export_key(Setting("torchscript"), "model", new),
-        export_key(Setting("torchscript", "cuda"), "model", old),
-        export_key(Setting("openvino", precision="fp16"), "model", old),
+        export_key(Setting("torchscript"), model, old),
+        export_key(Setting("openvino"), model, old),
+        export_key(Setting("torchscript"), other, old),
+        export_key(Setting("torchscript"), model, new),
+        export_key(Setting("torchscript", "cuda"), model, old),
+        export_key(Setting("openvino", precision="fp16"), model, old),
     ]
-    assert export_key(Setting("torchscript"), "model", old) == keys[0]
+    assert export_key(Setting("torchscript"), model, old) == keys[0]
     monkeypatch.setattr(TorchScript, "options", {"optimize_for_inference": False})
-    keys.append(export_key(Setting("torchscript"), "model", old))
+    keys.append(export_key(Setting("torchscript"), model, old))
     assert len(set(map(str, keys))) == 7
 
 

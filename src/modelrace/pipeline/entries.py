@@ -13,7 +13,7 @@ from modelrace.spec.snapshot import WEIGHTS_FILE, Snapshot
 
 def create_entries(run: Run, prepared: Prepared) -> list[Entry]:
     """The user's own exports come last."""
-    entries = [create_entry(run, prepared, setting) for setting in run.suite.contestants()]
+    entries = [create_entry(run, prepared, setting) for setting in _settings(run, prepared)]
     files = prepared.case.artifacts
     for file in files:
         namesakes = [other for other in files if other.name == file.name]
@@ -28,6 +28,16 @@ def create_entries(run: Run, prepared: Prepared) -> list[Entry]:
                 dataclasses.replace(create_entry(run, prepared, setting, name), supplied=file)
             )
     return entries
+
+
+def _settings(run: Run, prepared: Prepared) -> list[Setting]:
+    """Without language models' own precisions for another model, where other rows answer."""
+    asked = run.suite.contestants()
+    if not prepared.snapshot or prepared.snapshot.windows:
+        return asked
+    usable = [s for s in asked if s.precision not in registry.get(s).generator_precisions]
+    answered = {part for setting in usable for part in (setting.engine, setting.precision)}
+    return [s for s in asked if s in usable or not answered.issuperset((s.engine, s.precision))]
 
 
 def create_entry(run: Run, prepared: Prepared, setting: Setting, name: str | None = None) -> Entry:

@@ -41,7 +41,7 @@ def is_portable(run: Run, setting: Setting) -> bool:
 
 def length_free_identity(snapshot: Snapshot) -> str | None:
     """Of a generator, so that a sweep over lengths can share what doesn't depend on them."""
-    graph = kinds.graphs_of(snapshot).get(MAIN)
+    graph = kinds.graphs_of(snapshot).get(MAIN) if snapshot.windows else None
     return graph.identity if isinstance(graph, DecoderGraph) else None
 
 

@@ -25,9 +25,7 @@ _MEASURED = """run_id race_id host pool cpu_model objective rank unranked noisy 
     speedup_low speedup_high load_ms peak_rss_bytes artifact_bytes max_abs_diff data metric score
     accuracy accuracy_samples agreement gate gate_measure gate_value gate_low gate_high
     gate_limit neighbour_overlap preprocess_ms postprocess_ms real_time_factor"""
-_WHERE_MEASURED = (
-    """scheme group_size bits_per_weight instructions perplexity_ratio kl_divergence"""
-)
+_IF_KNOWN = """scheme group_size bits_per_weight instructions perplexity_ratio kl_divergence"""
 _PROOF = "evidence parity_inputs max_rel_diff warning remark remedy repaired_fault"
 
 
@@ -53,7 +51,7 @@ def write_manifest(
     manifest = {
         "format_version": _FORMAT_VERSION,
         **{column: row[column] for column in _WHAT_RAN.split()},
-        **{column: row[column] for column in _WHERE_MEASURED.split() if row[column] is not None},
+        **{column: row[column] for column in _IF_KNOWN.split() if row[column] is not None},
         "inputs": inputs,
         "outputs": [_described(spec) for spec in behaviour.outputs],
         "main_output": 0,

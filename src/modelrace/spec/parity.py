@@ -14,6 +14,9 @@ class Parity:
     values: int = 0
     """How many finite values were compared."""
     problem: str | None = None
+    choices: int = 0
+    same_choices: int = 0
+    """These two are unused. They are part of the stored format."""
     tied: int = 0
     """Values that differ only because ties came back in another order."""
     new_nans: int = 0
@@ -29,8 +32,8 @@ class Parity:
             self.total_abs_diff + other.total_abs_diff,
             self.values + other.values,
             self.problem or other.problem,
-            self.tied + other.tied,
-            self.new_nans + other.new_nans,
+            tied=self.tied + other.tied,
+            new_nans=self.new_nans + other.new_nans,
         )
 
     def require(self) -> None:

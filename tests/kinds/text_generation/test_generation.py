@@ -42,6 +42,13 @@ def test_each_engine_generates_what_transformers_does(llama, llama_store, capsys
     assert all(rows[name]["trace_uri"] for name in ("eager", "openvino", "onnxruntime"))
 
 
+def test_openvino_fuses_grouped_query_attention_with_its_cache(llama_store):
+    row = by_contestant(modelrace.results(llama_store))["openvino"]
+    profiles = modelrace.results(llama_store, table="profiles")
+    operators = set(profiles[profiles.contestant_id == row["contestant_id"]].operator)
+    assert "ScaledDotProductAttention" in operators and "Softmax" not in operators
+
+
 def test_inductor_generates_with_a_fixed_cache(race, gpt2):
     rows = race(f"hf:{gpt2}", prompt=PROMPT, new_tokens=9, engines="inductor")
     assert statuses(rows) == {"eager": "ok", "inductor": "ok"}

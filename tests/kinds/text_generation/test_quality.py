@@ -118,8 +118,10 @@ def test_text_as_people_save_it_is_the_same_text(tmp_path):
     frame.to_excel(tmp_path / "f.xlsx", index=False, startrow=2)
     assert {read(file.name) for file in tmp_path.iterdir()} == {text}
     frame.rename(columns={"Text": "x"}).to_parquet(tmp_path / "g.parquet")
-    with pytest.raises(BadInput, match="needs a column called text"):
-        read("g.parquet")
+    (tmp_path / "h.csv").write_text("id\n1\n2\n")
+    for name in ("g.parquet", "h.csv"):
+        with pytest.raises(BadInput, match="needs a column called text"):
+            read(name)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from modelrace.datasets import naming, readers
 from modelrace.datasets.samples import Dataset, Sample
+from modelrace.datasets.tables import FIRST_ROWS, Table
 from modelrace.datasets.text_files import lines_of
 from modelrace.datasets.texts import files, plain
 from modelrace.errors import BadInput, OtherLayout
@@ -43,10 +44,16 @@ def _read(path: Path, data: Data) -> Dataset:
     return Dataset(path.name, samples)
 
 
+def _is_one_column_of_words(table: Table) -> bool:
+    """The first row may be a header that nothing marks as one."""
+    cells = [cell for row in files.first_rows(table, FIRST_ROWS) for cell in row.values()]
+    return len(table.columns) == 1 and None in map(files.number_of, cells[1:] or cells)
+
+
 def _from_table(path: Path, data: Data) -> Dataset:
     table = files.open_table(path, data, plain.NAMES)
     column = files.column_of(table, plain.NAMES, next(iter(data.input_columns), None))
-    if column is None and len(table.columns) != 1:
+    if column is None and not _is_one_column_of_words(table):
         raise OtherLayout(
             f"{table.name} needs a column called text. It has {naming.listed(table.columns, 12)}. "
             "Or name the column with --set input_column=NAME."
