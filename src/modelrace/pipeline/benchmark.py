@@ -4,6 +4,7 @@ import platform
 from dataclasses import dataclass
 
 from modelrace.pipeline.records import Entry, Run
+from modelrace.race import statistics
 from modelrace.race.plan import Plan
 from modelrace.race.records import RaceRecord
 from modelrace.race.turns import run_race
@@ -22,6 +23,12 @@ class Raced:
     cpu_model: str | None
     """None for a race that its host never ran."""
 
+    def speedup(self, contestant: str, over: str | None = None) -> statistics.Ratio | None:
+        """Over the control, unless another is named."""
+        control = self.entries[0].name
+        level = statistics.LEVEL_WITH_STOPPING if self.record.adaptive else 0.95
+        return statistics.speedup(self.record.kept, contestant, over or control, control, level)
+
 
 def race_entries(run: Run, entries: list[Entry], threads: int) -> Raced:
     proved = [(e, e.verified) for e in entries if (e.ok or e.near_miss) and e.verified]
@@ -30,7 +37,8 @@ def race_entries(run: Run, entries: list[Entry], threads: int) -> Raced:
     if entrants:
         slowest_s = max(verified.call_ms for _, verified in proved) / 1e3
         start_up_s = sum(verified.start_up_s for _, verified in proved) / len(proved)
-        plan = Plan(suite.budget, suite.runs, suite.warmup, slowest_s, start_up_s=start_up_s)
+        settings = (suite.budget, suite.runs, suite.warmup, slowest_s)
+        plan = Plan(*settings, start_up_s=start_up_s, adaptive=suite.may_stop_early)
         with lock.timing():
             record = run_race(entrants, entries[0].name, plan, suite.timeout)
     entries = [

@@ -164,5 +164,5 @@ def _scored(run: Run, entry: Entry, score: Score, eager: Score) -> Entry:
     assert entry.prepared.snapshot
     trained = entry.prepared.snapshot.is_trained
     gated = gate.on_score(score, eager, run.suite.least_share) if trained else None
-    gated = gated or gate.on_likeness(score, scored.by_cosine, run.suite.least_agreement)
+    gated = gated or gate.on_likeness(score, scored.by_cosine, run.suite.min_agreement)
     return entry.at_gate(gated, eager)

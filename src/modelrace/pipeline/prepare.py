@@ -70,7 +70,7 @@ def draft_snapshot(run: Run, case: Case, folder: Path, log: Path) -> Snapshot:
 
 def _check_gate(run: Run, snapshot: Snapshot) -> None:
     """What --gate means depends on the model's kind, which only now is known."""
-    gate, name = run.suite.gate or 0, snapshot.case.name
+    gate, name = run.suite.gate, snapshot.case.name
     if gate > 1 and not snapshot.windows and len(run.suite.models) == 1:
         raise BadInput(
             f"A gate above 1 is for a language model's perplexity. For {name} it is the share of "

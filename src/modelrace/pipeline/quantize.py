@@ -133,8 +133,8 @@ def _asked_recipes(run: Run, entry: Entry) -> list[str]:
 def _does_well(run: Run, entry: Entry, trial: Trial) -> bool:
     suite, snapshot = run.suite, entry.prepared.snapshot
     if not (snapshot and snapshot.windows and snapshot.is_trained):
-        return gate.does_well(trial, suite.least_share, suite.least_agreement)
-    agrees = trial.agreement >= (suite.min_agreement or 0)
+        return gate.does_well(trial, suite.least_share, suite.min_agreement)
+    agrees = trial.agreement >= suite.least_top_token_agreement
     return agrees and gate.generates_well(trial, suite.most_perplexity)
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from modelrace import units
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.records import Entry
-from modelrace.race.statistics import speedup
 from modelrace.spec.settings import LOW_BIT
 from modelrace.store.result_row import ResultRow
 from modelrace.suite.spec import Suite
@@ -21,11 +20,10 @@ _COSTS: dict[str, tuple[Callable[[ResultRow], int | None], float]] = {
 
 def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[str, ResultRow]:
     """The finishers' rows, best first, each with its rank or the reason that it has none."""
-    turns, control = raced.record.kept, raced.entries[0].name
     finishers = {entry.name: entry for entry in raced.entries if entry.ok}
 
     def slowness(name: str) -> float:
-        ratio = speedup(turns, name, control, via=control)
+        ratio = raced.speedup(name)
         return -ratio.value if ratio else 1 / _measured(rows[name].throughput_per_s)
 
     order = sorted(finishers, key=slowness)
@@ -42,7 +40,7 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
         ranked = [name for name in order if name in ranked]
         ties: dict[str, bool | None] = {name: costs[name] <= near for name in ranked}
     else:
-        direct = {name: speedup(turns, name, ranked[0], via=control) for name in ranked}
+        direct = {name: raced.speedup(name, ranked[0]) for name in ranked}
         ties = {name: ratio.includes_one if ratio else None for name, ratio in direct.items()}
     # One with a warning loses its ties.
     tied = sorted((n for n in ranked if ties[n]), key=lambda name: bool(rows[name].warning))
@@ -77,7 +75,7 @@ def _not_proved(raced: Raced, entry: Entry, row: ResultRow) -> str | None:
     default = setting.untuned.name
     if not any(each.name == default and each.ok for each in raced.entries):
         return None
-    gain = speedup(raced.record.kept, entry.name, default, via=raced.entries[0].name)
+    gain = raced.speedup(entry.name, default)
     return None if gain and gain.low > 1 else f"its lead over {default} was not confirmed"
 
 

@@ -9,7 +9,7 @@ from modelrace.redaction import hidden_arguments
 from modelrace.spec.settings import CONTROL
 from modelrace.suite.pools import LOCAL
 
-_OF_THE_RACE = {"tolerance", "tolerances", "recipes", "gate", "min_agreement", "timeout"}
+_OF_THE_RACE = {"tolerance", "tolerances", "recipes", "timeout"}
 _SWEPT = ("batch_size", "sequence_length", "prompt_length", "new_tokens")
 
 
@@ -22,6 +22,7 @@ def command_for(run: Run, entry: Entry, threads: int | None) -> str | None:
     keys |= {"args": hidden_arguments(keys.get("args"))}
     keys |= {key: getattr(case, key) for key in _SWEPT}
     keys |= run.suite.model_dump(mode="json", include=_OF_THE_RACE, exclude_defaults=True)
+    keys |= run.suite.model_dump(mode="json", include={"gate", "min_agreement"})  # if given
     if _fails_on_a_file(run, entry):
         keys |= {"input_shape": None, "batch_size": None, "inputs": None}
     engine = setting.beside or setting.engine + (f"+{setting.variant}" if setting.variant else "")

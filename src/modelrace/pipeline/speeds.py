@@ -9,7 +9,7 @@ from modelrace.engines import lineup
 from modelrace.kinds import registry as kinds
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.records import Entry
-from modelrace.race.statistics import latency_of, speedup
+from modelrace.race.statistics import latency_of
 from modelrace.store.result_row import ResultRow
 
 
@@ -57,10 +57,7 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
 
 def with_refused_speedup(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     """What a looser gate would gain. A mismatch has no other time."""
-    control, via = control_of(raced, entry).name, raced.entries[0].name
-    if not (
-        entry.near_miss and (ratio := speedup(raced.record.kept, entry.name, control, via=via))
-    ):
+    if not (entry.near_miss and (ratio := raced.speedup(entry.name, control_of(raced, entry).name))):
         return row
     return replace(
         row,
@@ -81,8 +78,8 @@ def _real_time_factor(raced: Raced, entry: Entry) -> float | None:
 
 
 def _with_speedups(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
-    turns, setting, main_control = raced.record.kept, entry.setting, raced.entries[0].name
-    if ratio := speedup(turns, entry.name, control_of(raced, entry).name, via=main_control):
+    setting = entry.setting
+    if ratio := raced.speedup(entry.name, control_of(raced, entry).name):
         row = replace(
             row,
             speedup=ratio.value,
@@ -92,7 +89,7 @@ def _with_speedups(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
         )
     installed = replace(setting, release="", tuned=()).name
     rival = setting.release and not setting.tuned
-    if rival and (ratio := speedup(turns, entry.name, installed, via=main_control)):
+    if rival and (ratio := raced.speedup(entry.name, installed)):
         row = replace(
             row,
             release_speedup=ratio.value,

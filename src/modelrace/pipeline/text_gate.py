@@ -36,7 +36,7 @@ def judged_on_text(run: Run, entry: Entry, score: Score) -> Entry:
 def _at_the_gate(run: Run, entry: Entry, score: Score) -> Entry:
     limit, nats = run.suite.most_perplexity, score.kl_divergence or 0.0
     gated, was_ok = gate.on_perplexity(score, limit), entry.ok
-    if run.suite.min_agreement is not None and score.agreement < run.suite.min_agreement:
+    if score.agreement < run.suite.least_top_token_agreement:
         return _by_agreement(run, entry, score)
     entry = entry.at_gate(gated)
     if entry.ok and nats > gate.most_divergence(limit):
@@ -51,5 +51,5 @@ def _at_the_gate(run: Run, entry: Entry, score: Score) -> Entry:
 
 def _by_agreement(run: Run, entry: Entry, score: Score) -> Entry:
     return entry.at_gate(
-        gate.on_agreement(score.agreement, score.tokens, run.suite.least_agreement)
+        gate.on_agreement(score.agreement, score.tokens, run.suite.min_agreement)
     )

@@ -29,6 +29,8 @@ class Plan:
     """For a race that needs no interval."""
     start_up_s: float = 0.0
     """What a fresh process costs before its first turn: the mean over the contestants' pilots."""
+    adaptive: bool = False
+    """Whether the budget is only a guide: race/stopping.py then says who goes on."""
 
     @property
     def processes(self) -> int:
@@ -38,6 +40,16 @@ class Plan:
         each_s = max(0.4, _MIN_ROUNDS * self.slowest_call_s, self.start_up_s)
         affordable = self.runs // 4 if self.runs else int(self.budget_s / each_s)
         return max(MIN_PROCESSES, min(_PROCESSES, affordable))
+
+    @property
+    def most_processes(self) -> int:
+        """A close contest for the lead gets half as many again."""
+        return self.processes + self.processes // 2 if self.adaptive else self.processes
+
+    @property
+    def process_s(self) -> float:
+        """Seconds of timing for each process."""
+        return self.budget_s / (_PROCESSES if self.adaptive else self.processes)
 
     def turn_s(self, slowest_ms: float) -> float:
         """As short as gives a few calls. A shared host changes speed many times a second, and
@@ -62,7 +74,7 @@ class Plan:
         """Whether one set of processes has raced enough."""
         if calls := self.calls_by_round(process):
             return rounds >= len(calls)
-        return rounds >= _MIN_ROUNDS and timed_s >= self.budget_s * contestants / self.processes
+        return rounds >= _MIN_ROUNDS and timed_s >= self.process_s * contestants
 
     def patience_s(self, contestants: int) -> float:
         """How long a race may spend repeating disturbed rounds before it is called noisy."""

@@ -72,6 +72,8 @@ class RaceRecord:
     peaks: dict[str, list[Peaks]] = field(default_factory=dict)
     errors: dict[str, ModelraceError] = field(default_factory=dict)
     heats: int = 1
+    adaptive: bool = False
+    """Whether its results so far decided when it stopped."""
 
     def extend(self, other: "RaceRecord") -> None:
         """Add a further race of the same contestants, as more processes."""

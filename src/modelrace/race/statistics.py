@@ -12,11 +12,14 @@ from modelrace.race.plan import MIN_PROCESSES
 from modelrace.race.records import Turn
 
 # With fewer samples than these, a percentile is little more than the maximum.
-_SAMPLES_FOR_P90 = 64
-_SAMPLES_FOR_P99 = 662
+SAMPLES_FOR_P90 = 64
+SAMPLES_FOR_P99 = 662
 # A contestant's processes are forked from one launcher and share its memory layout. That shifts
 # them all alike, so their spread can't show it. docs/method.md has the measurement.
 SHARED_LAYOUT_SD = 0.005
+# A race that stops once it is sure tends to stop when its processes agree by luck. Intervals made
+# at this level still cover 95% of the time, which tests/race/test_stopping.py simulates.
+LEVEL_WITH_STOPPING = 0.975
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,15 @@ def latency_of(turns: Sequence[Turn], contestant: str) -> Latency:
         samples=samples.size,
         p50_ms=p50,
         mean_ms=float(samples.mean()),
-        p90_ms=p90 if samples.size >= _SAMPLES_FOR_P90 else None,
-        p99_ms=p99 if samples.size >= _SAMPLES_FOR_P99 else None,
+        p90_ms=p90 if samples.size >= SAMPLES_FOR_P90 else None,
+        p99_ms=p99 if samples.size >= SAMPLES_FOR_P99 else None,
         calls_per_s=samples.size * 1e3 / sum(turn.timed_ms for turn in own),
     )
 
 
-def speedup(turns: Sequence[Turn], contestant: str, over: str, via: str) -> Ratio | None:
+def speedup(
+    turns: Sequence[Turn], contestant: str, over: str, via: str, level: float = 0.95
+) -> Ratio | None:
     """How many times as fast `contestant` is as `over`. None without enough processes.
 
     Pairing within a round cancels the host's drift. The interval is taken across processes,
@@ -73,7 +78,7 @@ def speedup(turns: Sequence[Turn], contestant: str, over: str, via: str) -> Rati
         return Ratio(1.0, 1.0, 1.0)
     values = np.array(list(logs.values()))
     centre = values.mean()
-    spread = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / math.sqrt(values.size)
+    spread = stdtrit(values.size - 1, (1 + level) / 2) * values.std(ddof=1) / math.sqrt(values.size)
     margin = math.hypot(spread, 1.96 * SHARED_LAYOUT_SD)
     return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin))
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from modelrace.errors import ChildFailed, ModelraceError, StoreError, Unsupported
 from modelrace.jobs.contestant import Contestant
 from modelrace.progress import progress
+from modelrace.race import stopping
 from modelrace.race.noise import WINDOW_S, LoadMeter
 from modelrace.race.plan import Plan, heats
 from modelrace.race.records import Entrant, RaceRecord, Turn
@@ -21,7 +22,7 @@ from modelrace.runner.linux import allowed_cpus, throttle_files
 def run_race(
     entrants: Sequence[Entrant], control: str, plan: Plan, timeout_s: float, announce: bool = True
 ) -> RaceRecord:
-    """Race one fresh process of each entrant against the others, `plan.processes` times over.
+    """Race one fresh process of each entrant against the others, several times over.
 
     The caller holds the host's timing lock.
     """
@@ -31,12 +32,25 @@ def run_race(
         progress.info("memory is short, so the race runs in %d heats", len(groups))
     race = _Race(plan, timeout_s, entrants)
     race.record.heats = len(groups)
-    for process in range(plan.processes):
+    race.record.adaptive, racing = plan.adaptive, [*needs]
+    for process in range(plan.most_processes):
         if announce:
-            progress.info("benchmark: process %d of %d", process + 1, plan.processes)
-        for group in groups:
-            race.run_heat([entrant for entrant in entrants if entrant.id in group], process)
+            progress.info("benchmark: %s", _describe(process, plan, racing, len(needs)))
+        heats_left = [group for group in groups if {*group} & {*racing} - {control}] or groups
+        for group in heats_left:
+            race.run_heat([e for e in entrants if e.id in group and e.id in racing], process)
+        if plan.adaptive:
+            racing = [name for name in racing if name not in race.record.errors]
+            wanted = stopping.going_on(race.record.kept, racing, control, process + 1, plan)
+            if not (racing := [name for name in racing if name in wanted]):
+                break
     return race.record
+
+
+def _describe(process: int, plan: Plan, racing: list[str], everyone: int) -> str:
+    total = f"{'at most ' * plan.adaptive}{plan.most_processes}"
+    who = f", for {', '.join(racing)}" if len(racing) < everyone else ""
+    return f"process {process + 1} of {total}{who}"
 
 
 class _Race:
@@ -53,6 +67,7 @@ class _Race:
         )
         self._live: dict[str, Child] = {}
         self._contestants: dict[str, Contestant] = {}
+        self._stretches: dict[str, tuple[int, float]] = {}
 
     def run_heat(self, entrants: list[Entrant], process: int) -> None:
         with contextlib.ExitStack() as children:
@@ -79,6 +94,8 @@ class _Race:
     def _run_rounds(self, process: int) -> None:
         """Rounds are judged a stretch at a time, since one may be too short to show any load."""
         kept: list[Turn] = []
+        if self._plan.adaptive and process:
+            self._stretches = stopping.stretches(self.record.kept, process, self._plan)
         while self._unfinished(process, kept):
             turns = self._run_stretch(process, kept)
             self.record.turns += turns
@@ -101,7 +118,13 @@ class _Race:
     def _unfinished(self, process: int, turns: list[Turn]) -> bool:
         rounds, timed_s = len({t.round for t in turns}), sum(t.timed_ms for t in turns) / 1e3
         racing = len(self._live)
-        return racing > 0 and not self._plan.is_enough(process, rounds, timed_s, racing)
+        if racing and not self._plan.is_enough(process, rounds, timed_s, racing):
+            return True
+        return any(
+            sum(len(turn.latencies_ms) for turn in turns if turn.contestant == name) < quota
+            for name, (quota, _) in self._stretches.items()
+            if name in self._live
+        )
 
     def _run_round(self, process: int, index: int) -> list[Turn]:
         fixed = self._plan.calls_by_round(process)
@@ -114,9 +137,10 @@ class _Race:
         number, turns = next(self._round_numbers), []
         for name, child in random.sample(list(self._live.items()), len(self._live)):
             with self._out_on_error(name):
+                _, stretch = self._stretches.get(name, (0, 1.0))
                 meter = LoadMeter(self._throttle_files)
                 child.resume()
-                timed = self._contestants[name].take_turn(calls, seconds, items)
+                timed = self._contestants[name].take_turn(calls, seconds * stretch, items)
                 child.pause()
                 load = meter.stop(timed.cpu_s)
                 turn = Turn(name, process, number, timed.latencies_ms, load, items=items)

@@ -4,7 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import (
+    Field,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from modelrace.engines import lineup, registry
 from modelrace.errors import BadInput
@@ -20,7 +27,9 @@ from modelrace.suite.model import Model, ModelSettings, check_combination
 from modelrace.suite.sections import Tolerances
 
 MAX_RACES = 1000
-_LEAST_SHARE, _MOST_PERPLEXITY, _LEAST_AGREEMENT = 0.99, 1.05, 0.9
+_LEAST_SHARE, _MOST_PERPLEXITY = 0.99, 1.05
+_BINDING_IF_GIVEN = ("gate", "min_agreement", "budget")
+"""Giving one of these its default value is not the same as leaving it out."""
 
 _Objective = Literal["latency", "throughput", "size", "memory"]
 
@@ -53,13 +62,13 @@ class Suite(ModelSettings):
         None,
         description="The quantisation recipes to try, in order. By default, each engine's own.",
     )
-    gate: fields.Gate | None = Field(
-        None,
+    gate: fields.Gate = Field(
+        _LEAST_SHARE,
         description="The share of eager's score that a lower precision must keep, 0.99 by default. "
         "For a language model, the most times eager's perplexity, 1.05 by default.",
     )
-    min_agreement: fields.Fraction | None = Field(
-        None, description="Without labels, the share of its answers that must be eager's: 0.9."
+    min_agreement: fields.Fraction = Field(
+        0.9, description="Without labels, the share of its answers that must be eager's."
     )
     tune: bool = Field(False, description="Also race each engine with its best settings.")
     objective: Annotated[_Objective, fields.choice("objective", *get_args(_Objective))] = Field(
@@ -85,7 +94,9 @@ class Suite(ModelSettings):
         None, description="A notification block to tell of regressions, as in slack-webhook/team."
     )
     profile: bool = Field(False, description="Also profile each contestant, in a separate pass.")
-    budget: Seconds = Field(5.0, description="Seconds of timing for each contestant.")
+    budget: Seconds = Field(
+        5.0, description="Seconds of timing for each contestant. Unless given, a race may stop early."
+    )
     runs: Annotated[int, Field(ge=MIN_PROCESSES, le=10**7), Number] | None = Field(
         None, description="Time exactly this many calls of each contestant, whatever the budget."
     )
@@ -98,7 +109,7 @@ class Suite(ModelSettings):
     def _from_shorthand(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        data = dict(data)
+        data = {k: v for k, v in data.items() if v is not None or k not in _BINDING_IF_GIVEN}
         if "target" in data:
             if "models" in data:
                 raise BadInput("Give either target or models, not both.")
@@ -130,7 +141,7 @@ class Suite(ModelSettings):
                 raise BadInput(f"None of the pools {', '.join(names)} races on {device}.")
         if self.releases:
             self.contestants()
-        if (self.gate or 0) > 1 and all(case.target.source != "hf" for case in self.cases()):
+        if self.gate > 1 and all(case.target.source != "hf" for case in self.cases()):
             raise BadInput(
                 "A gate above 1 is for a language model's perplexity. Here it is the share of "
                 "eager's score to keep, between 0% and 100%."
@@ -152,6 +163,23 @@ class Suite(ModelSettings):
             if owners.setdefault(case.name, identity) != identity:
                 raise BadInput(f"Two different models are called {case.name}. Give each a name.")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_what_was_left_out(  # type: ignore[no-untyped-def]
+        self, dump: SerializerFunctionWrapHandler, info: SerializationInfo
+    ):  # an annotation would replace the fields in its JSON schema
+        """So that it reads back the same, on another host or from a deployment."""
+        keys = _BINDING_IF_GIVEN if info.exclude_none or info.mode_is_json() else ()
+        return {k: v for k, v in dump(self).items() if k not in keys or self.has(k)}
+
+    def has(self, key: str) -> bool:
+        """Whether it was given."""
+        return key in self.model_fields_set
+
+    @property
+    def may_stop_early(self) -> bool:
+        """A run that is compared with baselines needs its full precision, whoever leads."""
+        return not (self.has("budget") or self.runs or self.compare)
 
     @property
     def on_fleet(self) -> bool:
@@ -194,16 +222,17 @@ class Suite(ModelSettings):
 
     @property
     def least_share(self) -> float:
-        return _LEAST_SHARE if self.gate is None or self.gate > 1 else self.gate
+        return _LEAST_SHARE if self.gate > 1 else self.gate
 
     @property
     def most_perplexity(self) -> float:
         """As a multiple of eager's. A gate of 0.9 allows a tenth more, as it does of any error."""
-        return _MOST_PERPLEXITY if self.gate is None else round(1 + abs(self.gate - 1), 12)
+        return round(1 + abs(self.gate - 1), 12) if self.has("gate") else _MOST_PERPLEXITY
 
     @property
-    def least_agreement(self) -> float:
-        return _LEAST_AGREEMENT if self.min_agreement is None else self.min_agreement
+    def least_top_token_agreement(self) -> float:
+        """A language model has its perplexity to go by."""
+        return self.min_agreement if self.has("min_agreement") else 0.0
 
     def tolerance_of(self, precision: str) -> float:
         return self.tolerance if precision == "fp32" else getattr(self.tolerances, precision)
