@@ -24,8 +24,14 @@ def rough(value: float) -> str:
 def size(value: int | None) -> str:
     if value is None:
         return NOT_MEASURED
+    scale, unit = unit_of_size(value)
+    return f"{value} B" if scale == 1 else figure(value / scale, unit)
+
+
+def unit_of_size(value: int) -> tuple[float, str]:
+    """Its bytes, and its name."""
     scale, prefix = _prefix(value, ("", "k", "M", "G"))
-    return f"{value} B" if scale == 1 else figure(value / scale, f"{prefix}B")
+    return scale, f"{prefix}B"
 
 
 def operations(value: int, unit: str) -> str:

@@ -60,7 +60,15 @@ def test_the_page_is_whole_offline_and_fits_the_screen(cli, rich, tmp_path, widt
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator("section").first.get_attribute("id") == "verdict"
         assert "erdict" in page.locator("#verdict").inner_text()
-        assert page.locator("figure:has(svg) h3").all_inner_texts() == [
+        box = page.locator(".verdict").inner_text()
+        assert "Right answers" in box and "compared with eager on" in box
+        for heading in ("speed-up (95%)", "max diff"):
+            cell = page.locator(f".ranking td[data-heading='{heading}']").first.bounding_box()
+            assert cell["height"] < 40 and (width > 600 or cell["x"] + cell["width"] <= width)
+        assert "1 threads" not in page.content() and ">MB<" in page.content()
+        assert "kB" in page.locator("figure:has(h3:text-is('Size')) text").all_text_contents()
+        assert page.get_by_text("Projected latency").first.is_hidden()
+        assert page.locator("figure:has(svg) h3").all_text_contents() == [
             *("Speed-up", "Latency", "Accuracy against latency", "Size", "Memory", "History"),
             *("Hosts side by side", "Training loss", "Training accuracy"),
             *("Projected latency", "Projected energy"),
@@ -70,6 +78,21 @@ def test_the_page_is_whole_offline_and_fits_the_screen(cli, rich, tmp_path, widt
         failures = page.locator("#failures").inner_text()
         assert HOSTILE in failures and "modelrace run" in failures and "--device npu" in failures
         assert page.locator("script, img").count() == 0
+
+
+def test_a_mismatch_does_not_look_like_a_win(cli, rich, store):
+    last = max(shutil.copytree(rich, store).glob("results/2*"))
+    page = store / "report.html"
+    assert cli("report", "--store", store, "--to", page)[0] == 0
+    assert "verdict bad" not in page.read_text()
+    wrong = {"status": "mismatch", "reason": "it differs", "rank": None, "tied_with_best": None}
+    rows = [
+        row | wrong if (row["engine"], row["status"]) == ("torchscript", "ok") else row
+        for row in pq.read_table(last).to_pylist()
+    ]
+    write_table(Store.at(store), "results", last.stem, to_table("results", rows))
+    assert cli("report", "--store", store, "--to", page)[0] == 0
+    assert "verdict bad" in page.read_text() and "Wrong answers: torchscript" in page.read_text()
 
 
 def test_users_text_stays_text_in_markdown_and_csv(cli, rich):

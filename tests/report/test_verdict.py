@@ -3,7 +3,7 @@ import pytest
 from modelrace import units
 from modelrace.report.details import details
 from modelrace.report.terminal import print_results
-from modelrace.report.verdict import shortfalls, verdict
+from modelrace.report.verdict import assurance, shortfalls, verdict
 from support import row
 
 GATED = {"gate": "not proven", "gate_measure": "score", "gate_limit": 0.99}
@@ -33,6 +33,23 @@ def finisher(engine, rank, speedup, tied=False, **columns):
         (
             [finisher("a", 1, 1.02), finisher("eager", 2, 1, True)],
             "Verdict: stay on eager; a only ties with it.",
+        ),
+        (
+            [
+                finisher("a", 1, 13.48) | {"speedup_low": 0.19, "speedup_high": 966},
+                finisher("eager", 2, 1, True),
+            ],
+            "Verdict: inconclusive; a is 13.48x as fast as eager (0.19 to 966.00), which is too "
+            "uncertain to choose between a and eager. Race again on a quiet host, or for longer, "
+            "with --budget or --runs.",
+        ),
+        (
+            [
+                finisher("a", 1, 10) | {"speedup_high": 14},
+                finisher("b", 2, 9.9, True),
+                finisher("eager", 3, 1),
+            ],
+            "Verdict: a and b tie for fastest; a is 10.00x as fast as eager (9.00 to 14.00).",
         ),
         (
             [finisher("eager", 1, 1), finisher("a", 2, 0.5)],
@@ -134,3 +151,13 @@ def test_a_speed_up_that_the_medians_dont_bear_out_is_explained(speedup, explain
     export = row("openvino", latency_p50_ms=0.590, speedup=speedup, latency_change_pct=-1.0)
     line = details(export, [row("eager", latency_p50_ms=0.572), export])
     assert ("the two p50s alone give 0.97x" in line) == explained
+
+
+def test_only_fp32_without_a_warning_is_called_right():
+    rows = [row("eager"), row("a", precision="fp32"), row("b", **WARNED), row("c", "mismatch")]
+    rows += [row("d", precision="int8", agreement=0.95), row("e", precision="int8")]
+    assert assurance(rows) == [
+        "Wrong answers: c.",
+        "Right answers, within the tolerance of eager's: a.",
+        "Not eager's answers, but within the limits for a lower precision: d.",
+    ]

@@ -46,9 +46,11 @@ def distributions(rows: Sequence[Row], samples_ms: Mapping[str, np.ndarray]) -> 
 
 
 def sizes(rows: Sequence[Row], column: str) -> str:
-    values = [_contestant(r) | {"x": r[column] / 1e6, "text": units.size(r[column])} for r in rows]
-    scale = {"domain": [0, max(row[column] for row in rows) * 1.3e-6], "nice": False}
-    bars = {"mark": "bar", "encoding": {"x": amount("x", "MB", scale=scale)}}
+    most = max(row[column] for row in rows)
+    unit, name = units.unit_of_size(most)
+    values = [_contestant(r) | {"x": r[column] / unit, "text": units.size(r[column])} for r in rows]
+    scale = {"domain": [0, 1.3 * most / unit], "nice": False}
+    bars = {"mark": "bar", "encoding": {"x": amount("x", name, scale=scale)}}
     return _by_contestant(values, bars, _label("x"))
 
 

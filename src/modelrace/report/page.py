@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from modelrace import units
 from modelrace.edge.request import Request, for_report
 from modelrace.history import rules, series, timeline
 from modelrace.history.baselines import History
@@ -17,7 +18,7 @@ from modelrace.report.edge_page import edge_parts
 from modelrace.report.explanations import explanation_sheet
 from modelrace.report.summary import Sheet, Summary, summaries
 from modelrace.report.templates import Figure, filled
-from modelrace.report.verdict import winner
+from modelrace.report.verdict import assurance, undecided, winner
 from modelrace.store import tables
 from modelrace.store.schema import SAMPLES, TRAINING
 from modelrace.store.tables import Row, races
@@ -35,6 +36,19 @@ class Part:
     operators: list[tuple[str, Cells]]
     explanations: list[Sheet]
     differences: list[Differences]
+
+    @property
+    def assurance(self) -> list[str]:
+        return assurance(self.summary.rows)
+
+    @property
+    def mood(self) -> str:
+        """The class of its verdict's box."""
+        rows = self.summary.rows
+        if any(row["status"] in ("failed", "mismatch") for row in rows):
+            return "bad"
+        doubts = any(row["noisy"] or row["warning"] for row in rows) or not winner(rows)
+        return "doubtful" if doubts or any(map(undecided, races(rows))) else "good"
 
 
 def as_html(history: History, rows: Sequence[Row], found: Sequence[Row]) -> str:
@@ -169,4 +183,4 @@ class _Page:
 
 
 def _host_kind(row: Row) -> str:
-    return f"{row['pool']}, {row['race_threads']} threads, {row['cpu_model']}"
+    return f"{row['pool']}, {units.plural(row['race_threads'], 'thread')}, {row['cpu_model']}"

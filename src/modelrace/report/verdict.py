@@ -8,6 +8,9 @@ from modelrace.spec.settings import CONTROL, LOW_BIT
 from modelrace.store.tables import Row
 
 SLOWED_BY_SUBNORMALS = 1.2
+_TOO_WIDE = 1.25
+"""An interval that reaches this many times its estimate can't tell a tie from a clear lead."""
+_ALIKE = 1.1
 _KEPT = {
     "word accuracy": "keeps {} of eager's word accuracy",
     "score": "keeps {} of eager's score",
@@ -59,6 +62,36 @@ def winner(race: Sequence[Row]) -> Row | None:
     tied.sort(key=lambda r: (r["contestant_id"] != r["control_id"], bool(r["release_speedup"])))
     tied.sort(key=lambda row: bool(row["warning"]))
     return tied[0] if tied else None
+
+
+def undecided(race: Sequence[Row]) -> list[Row]:
+    """Those that tie for fastest with so wide an interval that the tie says nothing."""
+    tied = [row for row in _ranked(race) if row["tied_with_best"]]
+    if not tied[1:] or tied[0]["objective"] in _BEST:
+        return []
+    tied = [row for row in tied if row["speedup"]]
+    gains = [row["speedup"] for row in tied if row["contestant_id"] != row["control_id"]]
+    if len(gains) == len(tied) and max(gains, default=0) <= _ALIKE * min(gains, default=0):
+        return []  # the width is eager's
+    return [row for row in tied if row["speedup_high"] > _TOO_WIDE * row["speedup"]]
+
+
+def assurance(rows: Sequence[Row]) -> list[str]:
+    """Whose answers are right, and whose wrong. The verdict speaks of those with a warning."""
+    rivals = [r for r in rows if r["contestant_id"] != r["control_id"] and not is_unchecked(r)]
+    doubted = {row["contestant"] for row in rivals if row["status"] == "mismatch" or row["warning"]}
+    good = [row for row in rivals if row["status"] == "ok" and row["contestant"] not in doubted]
+    groups = {
+        "Wrong answers": [row for row in rivals if row["status"] == "mismatch"],
+        "Right answers, within the tolerance of eager's": [
+            row for row in good if row["precision"] == "fp32"
+        ],
+        "Not eager's answers, but within the limits for a lower precision": [
+            row for row in good if row["precision"] != "fp32"
+        ],
+    }
+    names = {words: dict.fromkeys(r["contestant"] for r in own) for words, own in groups.items()}
+    return [f"{words}: {_listed([*own])}." for words, own in names.items() if own]
 
 
 def describe_warning(row: Row) -> str:
@@ -163,6 +196,12 @@ def _advice(race: Sequence[Row]) -> str:
     tied = [row["contestant"] for row in ranked if row["tied_with_best"]]
     if len(race) == 1:
         return f"only {name} was raced"
+    if wide := undecided(race):
+        gains = [f"{row['contestant']} is {_gain(row, race)}" for row in wide]
+        return (
+            f"inconclusive; {_listed(gains)}, which is too uncertain to choose between "
+            f"{_listed(tied)}. Race again on a quiet host, or for longer, with --budget or --runs"
+        )
     if best["contestant_id"] == best["control_id"]:
         if rivals := [engine for engine in tied if engine != name]:
             return (
