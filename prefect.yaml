@@ -12,7 +12,7 @@ deployments:
       suite:
         models:
           - target: builtin:tcn
-        fleet: true
+        pools: [cpu]
     work_pool:
       name: coordinator
 

@@ -2,3 +2,5 @@
 models:
   - builtin:tcn
   - timm:resnet18.a1_in1k
+# Not intel, which would install IPEX, at several gigabytes.
+pools: [cpu, gpu]

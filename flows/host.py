@@ -8,6 +8,7 @@ from modelrace.history.baselines import History
 from modelrace.history.comparison import pair_up
 from modelrace.orchestration.heartbeat import Reporter, find_store, require_parent
 from modelrace.orchestration.run_logs import keep_logs, run_log
+from modelrace.orchestration.steps import graph, made_from, subflow
 from modelrace.orchestration.supervision import supervised
 from modelrace.pipeline import orders
 from modelrace.pipeline.compile_cache import needs_compiling
@@ -15,12 +16,14 @@ from modelrace.pipeline.evaluate import has_more_inputs
 from modelrace.pipeline.records import Entry, Run
 from modelrace.pipeline.repair import needs_repair
 from modelrace.pipeline.resolve_host import within_cores
+from modelrace.pipeline.slots import for_each, import_runtimes
 from modelrace.pipeline.tune import is_tunable
 from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
 from modelrace.runner.interrupts import uninterrupted
+from modelrace.spec.settings import CONTROL, Setting
 from modelrace.store.tables import Row, stored_race
-from modelrace.tasks.exports import export
+from modelrace.tasks.exports import export_all
 from modelrace.tasks.fleet import download_artifacts
 from modelrace.tasks.host import (
     aggregate,
@@ -51,31 +54,29 @@ def host(store: str, order: str) -> None:
             require_parent()
             taken = orders.read_order(opened, order)
             run = Run.join(taken.run_id, taken.started_at, taken.suite, opened, taken.pool)
-            with run_log(run), launchers.held():
+            with run_log(run), launchers.held(), graph():
                 taken = download_artifacts(run, taken)
                 if taken.training:
                     log = run.log_file(f"{taken.number}-train")
-                    reporter.trained(train(run, taken.training, log).folder)
+                    reporter.trained(train(run, made_from(taken.training, taken), log).folder)
                 for race in taken.races:
                     if not stored_race(opened, run.race_id(race.number)):
                         # Not as a subflow, which couldn't start while the server is down.
                         threads = race.threads or available_cores()
                         with launchers.frugal(race.entries[0].prepared.is_large):
-                            race_on_host.fn(run, race.entries, threads, race.number)
+                            race_on_host.fn(
+                                run, made_from(race.entries, taken), threads, race.number
+                            )
                         keep_logs(run)
 
 
-@flow(
-    name="race-on-host",
-    flow_run_name="race {number} on this host",
-    validate_parameters=False,
-    persist_result=False,
-)
+@subflow(name="race-on-host", flow_run_name="race {number}: {entries[0].prepared.case}")
 def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> list[Row]:
     """Everything that depends on the host. Its results are stored before it ends."""
     entries = resolve_host(run, entries)
     entries = within_cores(entries, threads)
-    entries = [export(run, entry) for entry in entries]
+    entries = export_all(run, entries)
+    import_runtimes(run, entries)
     entries = _compile_and_verify(run, entries, threads)
     if has_more_inputs(entries[0]):
         entries = evaluate(run, entries, threads)
@@ -84,13 +85,14 @@ def race_on_host(run: Run, entries: list[Entry], threads: int, number: int) -> l
         entries = _tune_and_verify(run, entries, threads)
     raced = benchmark(run, entries, threads)
     if run.suite.profile:
-        profiled = [profile(run, entry, threads) for entry in raced.entries]
-        raced = dataclasses.replace(raced, entries=profiled)
+        entries = [made_from(entry, raced) for entry in raced.entries]
+        profiled = [profile(run, entry, threads) if entry.ok else entry for entry in entries]
+        raced = made_from(dataclasses.replace(raced, entries=profiled), raced, profiled)
     with uninterrupted():
         rows = aggregate(run, raced, number)
     if run.suite.compare:
         pairs = pair_up(History(run.store), rows)
-        rematch(run, [pair for pair in pairs if pair.needs_rematch])
+        rematch(run, made_from([pair for pair in pairs if pair.needs_rematch], rows))
     return rows
 
 
@@ -104,5 +106,11 @@ def _tune_and_verify(run: Run, entries: list[Entry], threads: int) -> list[Entry
 
 
 def _compile_and_verify(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
+    """Compiling is timed, and so may eager be, for its subnormal weights. Those run alone."""
     entries = [compile_cache(run, e, threads) if needs_compiling(e) else e for e in entries]
-    return [verify(run, e, threads) if e.ok and not e.verified else e for e in entries]
+    due = [entry for entry in entries if entry.ok and not entry.verified]
+    done = {e.name: verify(run, e, threads) for e in due if e.setting == Setting(CONTROL)}
+    due = [entry for entry in due if entry.name not in done]
+    verified = for_each(lambda entry: verify(run, entry, threads), due, threads)
+    done |= {entry.name: entry for entry in verified}
+    return [done.get(entry.name, entry) for entry in entries]

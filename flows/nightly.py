@@ -13,7 +13,7 @@ from modelrace.flows.race import run_suite
 from modelrace.history.comparison import Alarm
 from modelrace.orchestration.alerts import raise_alarm
 from modelrace.orchestration.missed_schedules import later_night_due
-from modelrace.orchestration.supervision import supervised
+from modelrace.orchestration.supervision import given_name, supervised
 from modelrace.store.tables import Row
 from modelrace.suite import pools
 from modelrace.suite.load import load_suite
@@ -23,7 +23,7 @@ SAMPLE = pools.DEFINITIONS / "nightly.yaml"
 
 
 def _run_name() -> str:
-    return f"night of {flow_run.scheduled_start_time:%Y-%m-%d %H:%M %Z}"
+    return given_name() or f"night of {flow_run.scheduled_start_time:%Y-%m-%d %H:%M %Z}"
 
 
 @flow(name="nightly", flow_run_name=_run_name, persist_result=False)

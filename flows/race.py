@@ -5,7 +5,6 @@ import itertools
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.utilities.annotations import quote
 
 from modelrace.errors import ChildFailed, RunIncomplete
 from modelrace.flows.host import race_on_host
@@ -13,12 +12,12 @@ from modelrace.history.index import read_index
 from modelrace.orchestration.alerts import notifier
 from modelrace.orchestration.dispatch import outstanding
 from modelrace.orchestration.run_logs import run_log
-from modelrace.orchestration.supervision import is_deployed, supervised
+from modelrace.orchestration.steps import graph, made_from
+from modelrace.orchestration.supervision import given_name, is_deployed, supervised
 from modelrace.orchestration.ui_artifacts import Bar, publish
 from modelrace.pipeline.entries import create_entries
 from modelrace.pipeline.fleet_results import race_counter, trained_case
 from modelrace.pipeline.orders import Order, Race
-from modelrace.pipeline.quantize import needs_calibration
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.pipeline.train import with_weights
 from modelrace.report.verdict import shortfalls
@@ -32,7 +31,7 @@ from modelrace.suite import pools
 from modelrace.suite.load import load_suite
 from modelrace.suite.paths import is_elsewhere
 from modelrace.suite.spec import Suite
-from modelrace.tasks.exports import calibrate, export_if_portable
+from modelrace.tasks.exports import calibrate_if_needed, export_all
 from modelrace.tasks.fleet import aggregate_fleet, dispatch, wait
 from modelrace.tasks.models import fetch, install_if_needed, prepare, train, upload_files
 from modelrace.tasks.regressions import check_regressions
@@ -40,7 +39,7 @@ from modelrace.tasks.regressions import check_regressions
 
 def _run_name() -> str:
     suite = flow_run.parameters["suite"]
-    return f"race {Suite.model_validate(suite).label}"
+    return given_name() or f"race {Suite.model_validate(suite).label}"
 
 
 @flow(name="race", flow_run_name=_run_name, persist_result=False)
@@ -59,12 +58,13 @@ def run_suite(suite: Suite, store: str | None) -> list[Row]:
     if suite.notify:
         notifier(suite.notify)  # a wrong name shouldn't wait for the first regression to show
     run = Run.begin(suite, Store.at(store))
-    with in_progress(run.store, run.id, suite.label), run_log(run), launchers.held():
+    with in_progress(run.store, run.id, suite.label), run_log(run), launchers.held(), graph():
         suite = fetch(run, suite) if any(map(is_elsewhere, suite.settled_models())) else suite
         suite = upload_files(run, suite) if suite.on_fleet else suite
         # All first, so that a mistake in the last model doesn't surface after an hour.
         cases = [
-            _prepare_or_train(run, case, number) for number, case in enumerate(suite.cases(), 1)
+            _prepare_or_train(run, made_from(case, suite), number)
+            for number, case in enumerate(suite.cases(), 1)
         ]
         with launchers.frugal(any(prepared.is_large for prepared in cases)):
             rows = _race_on_fleet(run, cases) if suite.on_fleet else _race_here(run, cases)
@@ -85,7 +85,8 @@ def _prepare_or_train(run: Run, case: Case, number: int) -> Prepared:
     if case.recipe:
         log = run.log_file(f"{number}-train")
         try:
-            case = with_weights(case, train(run, case, log))
+            weights = train(run, case, log)
+            case = made_from(with_weights(case, weights), weights)
         except ChildFailed as error:
             return Prepared(case, number, log, failure=f"train: {error}")
     return prepare(run, case, number)
@@ -96,9 +97,8 @@ def _race_here(run: Run, cases: list[Prepared]) -> list[Row]:
     races: list[list[Row]] = []
     bar = Bar(len(cases) * (1 + len(counts)))
     for prepared in cases:
-        if needs_calibration(prepared, [run.suite]):
-            prepared = calibrate(run, prepared)
-        entries = [export_if_portable(run, entry) for entry in create_entries(run, prepared)]
+        prepared = calibrate_if_needed(run, prepared, [run.suite])
+        entries = export_all(run, create_entries(run, prepared), only_portable=True)
         bar.advance()
         for threads in counts:
             races.append(race_on_host(run, entries, threads, len(races) + 1))
@@ -112,12 +112,12 @@ def _race_on_fleet(run: Run, cases: list[Prepared]) -> list[Row]:
     races: dict[str, list[Race]] = {name: [] for name in suites}
     numbers, bar = itertools.count(1), Bar(len(cases) * (1 + len(counts) * len(suites)))
     for prepared in cases:
-        if needs_calibration(prepared, suites.values()):
-            prepared = calibrate(run, prepared)
+        prepared = calibrate_if_needed(run, prepared, suites.values())
         done: dict[str, Entry] = {}
         for threads, (name, suite) in itertools.product(counts, suites.items()):
             entries = create_entries(dataclasses.replace(run, suite=suite), prepared)
-            done |= {e.name: export_if_portable(run, e) for e in entries if e.name not in done}
+            new = [entry for entry in entries if entry.name not in done]
+            done |= {entry.name: entry for entry in export_all(run, new, only_portable=True)}
             races[name].append(Race(next(numbers), [done[e.name] for e in entries], threads))
         bar.advance()
     orders = [Order(run.id, run.started_at, name, suites[name], (*races[name],)) for name in suites]
@@ -126,7 +126,7 @@ def _race_on_fleet(run: Run, cases: list[Prepared]) -> list[Row]:
         sent = [dispatch(run, order) for order in placed]
         taken = [order for order, each in zip(placed, sent, strict=True) if not each.status]
         ended = wait(run, sent, race_counter(run, taken, bar.advance))
-        rows = aggregate_fleet(run, ended, quote(orders))  # or each export would get an arrow
+        rows = aggregate_fleet(run, ended, made_from(orders, ended))
     bar.finish()
     return rows
 
@@ -138,4 +138,4 @@ def _train_on_fleet(run: Run, case: Case, number: int) -> Case | Prepared:
     with outstanding(run) as placed:
         placed.append(order)
         (sent,) = wait(run, [dispatch(run, order)])
-    return trained_case(run, order, sent)
+    return made_from(trained_case(run, order, sent), sent)

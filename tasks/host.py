@@ -1,7 +1,6 @@
 """The tasks that depend on the host that races."""
 
-from prefect import task
-
+from modelrace.orchestration.steps import step
 from modelrace.pipeline import resolve_host as hosts
 from modelrace.pipeline.aggregate import store_race
 from modelrace.pipeline.benchmark import Raced, race_entries
@@ -15,46 +14,46 @@ from modelrace.pipeline.verify import verify_entry
 from modelrace.store.tables import Row
 
 
-@task(name="resolve-host", task_run_name="resolve-host", persist_result=False)
+@step(name="resolve-host", task_run_name="resolve-host")
 def resolve_host(run: Run, entries: list[Entry]) -> list[Entry]:
     return hosts.resolve_host(run, entries)
 
 
-@task(name="compile-cache", task_run_name="compile-cache {entry.name}", persist_result=False)
+@step(name="compile-cache", task_run_name="compile-cache {entry.name}")
 def compile_cache(run: Run, entry: Entry, threads: int) -> Entry:
     return compile_entry(run, entry, threads)
 
 
-@task(task_run_name="verify {entry.name}", persist_result=False)
+@step(task_run_name="verify {entry.name}")
 def verify(run: Run, entry: Entry, threads: int) -> Entry:
     return verify_entry(run, entry, threads)
 
 
-@task(task_run_name="repair {entry.name}", persist_result=False)
+@step(task_run_name="repair {entry.name}")
 def repair(run: Run, entry: Entry, control: Entry, threads: int) -> Entry:
     return repair_entry(run, entry, control, threads)
 
 
-@task(task_run_name="tune {entry.name}", persist_result=False)
+@step(task_run_name="tune {entry.name}")
 def tune(run: Run, entry: Entry, threads: int) -> list[Entry]:
     return tune_entry(run, entry, threads)
 
 
-@task(task_run_name="evaluate", persist_result=False)
+@step(task_run_name="evaluate")
 def evaluate(run: Run, entries: list[Entry], threads: int) -> list[Entry]:
     return score_entries(run, entries, threads)
 
 
-@task(task_run_name="benchmark", persist_result=False)
+@step(task_run_name="benchmark")
 def benchmark(run: Run, entries: list[Entry], threads: int) -> Raced:
     return race_entries(run, entries, threads)
 
 
-@task(task_run_name="profile {entry.name}", persist_result=False)
+@step(task_run_name="profile {entry.name}")
 def profile(run: Run, entry: Entry, threads: int) -> Entry:
     return profile_entry(run, entry, threads)
 
 
-@task(task_run_name="aggregate", persist_result=False)
+@step(task_run_name="aggregate")
 def aggregate(run: Run, raced: Raced, number: int) -> list[Row]:
     return store_race(run, raced, number)

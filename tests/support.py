@@ -53,10 +53,11 @@ def without_prefect():
     from prefect import Flow, Task
 
     from modelrace.orchestration import ui_artifacts
+    from modelrace.orchestration.steps import Step
     from modelrace.orchestration.supervision import without_ui
 
     with pytest.MonkeyPatch.context() as patch, without_ui():
-        for step in (Flow, Task):
+        for step in (Flow, Task, Step):
             patch.setattr(step, "__call__", lambda self, *arguments: self.fn(*arguments))
         for name in ("create_markdown_artifact", "create_progress_artifact"):
             patch.setattr(ui_artifacts, name, lambda *_, **__: None)

@@ -52,7 +52,8 @@ def test_no_code_outside_its_folder_asks_for_an_engine_or_a_kind_by_name():
 
 @pytest.mark.parametrize("decorator", ["flow", "task"])
 def test_flows_and_tasks_are_in_their_folders_and_nothing_else_is(decorator):
-    having = {f for f, tree in SOURCES.items() if f"@{decorator}(" in ast.unparse(tree)}
+    mark = re.compile({"flow": r"@(sub)?flow\(", "task": r"@(task|step)\("}[decorator])
+    having = {f for f, tree in SOURCES.items() if mark.search(ast.unparse(tree))}
     assert having == {f for f in SOURCES if f.parts[0] == f"{decorator}s" and f.stem != "__init__"}
 
 

@@ -214,3 +214,9 @@ class NamesThatClash(Plain):
     def forward(self, mean):
         linear = super().forward(mean.mean(1, keepdim=True) + mean).relu()
         return {"relu": mean.relu() * 2, "linear": linear, "again": linear, "mean": mean}
+
+
+class Sleeps(Plain):
+    def forward(self, x):
+        time.sleep(0.006)
+        return super().forward(x)

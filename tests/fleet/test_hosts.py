@@ -6,7 +6,6 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import fsspec
-import httpx
 import numpy as np
 import pandas as pd
 import pytest
@@ -194,8 +193,8 @@ def test_a_run_cant_allow_itself_to_unpickle(fleet, hosts):
     known = fleet.api.get("deployments/name/race/race")
     start = f"deployments/{known['id']}/create_flow_run"
     suite = {**TINY, "weights": "payload.pt"}
-    with pytest.raises(httpx.HTTPStatusError, match="Client error"):
-        fleet.api.post(start, parameters={"suite": suite | {"allow_pickle": True}})
+    run = fleet.api.post(start, parameters={"suite": suite | {"allow_pickle": True}})
+    assert "A suite can't set allow_pickle" in fleet.api.ended(run["id"])["message"]
     run = fleet.api.post(start, parameters={"suite": suite}, job_variables={"env": forged})
     assert "--allow-pickle" in fleet.api.ended(run["id"])["message"]
     assert not marker.exists()

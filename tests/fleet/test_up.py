@@ -26,9 +26,9 @@ def up(installed, prefect_database, tmp_path_factory):
         (machine.facts,) = json.loads(machine.up.out())
         machine.auth = Path(machine.facts["auth_file"]).read_text().strip()
         machine.api = Api(machine.facts["api"], machine.auth)
-        # On an Intel CPU that pool has a worker too, which would build and compile for minutes.
         race = machine.api.get("deployments/name/race/race")
-        race["parameters"]["suite"]["pools"] = ["cpu", "gpu"]
+        assert race["parameters"]["suite"]["pools"] == ["cpu"]
+        race["parameters"]["suite"] |= {"pools": ["cpu", "gpu"], "timeout": 599}
         machine.api.ask("PATCH", f"deployments/{race['id']}", {"parameters": race["parameters"]})
         machine.idle = {each.pid for each in machine.processes()}
         yield machine
@@ -90,6 +90,10 @@ def test_a_run_from_the_form_shows_its_table(up, page, tmp_path):
     page.goto(f"/v2/deployments/deployment/{up.api.get('deployments/name/race/race')['id']}/run")
     expect(page.get_by_text("Seconds of timing for each contestant.")).to_be_visible()
     expect(page.get_by_label("Target")).to_have_value("builtin:tcn")
+    expect(page.get_by_text("intel installs up to 7 GB")).to_be_visible()
+    assert "Field (Optional)" not in page.locator("main").inner_text()
+    assert page.locator("main").bounding_box()["height"] < 2500
+    page.get_by_label("Run Name").fill("my own name")
     page.get_by_label("Budget").fill("0.5")
     page.screenshot(path=tmp_path / "form.png")
     page.wait_for_timeout(3000)  # the form takes in its values after a pause
@@ -97,14 +101,15 @@ def test_a_run_from_the_form_shows_its_table(up, page, tmp_path):
     expect(page.get_by_text("scheduled to start now")).to_be_visible()
     page.goto("/api/health")  # drawing the UI without a GPU would take a core meanwhile
     (run,) = until(lambda: up.api.runs(deployments={"name": {"any_": ["race"]}}))
-    assert run["parameters"]["suite"]["budget"] == 0.5
+    assert [run["parameters"]["suite"][key] for key in ("budget", "timeout")] == [0.5, 599]
     assert up.api.ended(run["id"], 600)["type"] == "COMPLETED"
+    assert up.api.get(f"flow_runs/{run['id']}")["name"] == "my own name"
 
     graph = dict(up.api.get(f"flow_runs/{run['id']}/graph-v2")["nodes"])
     after = {n["label"]: {graph[p["id"]]["label"] for p in n["parents"]} for n in graph.values()}
-    assert "prepare builtin:tcn" in after["export-pte builtin:tcn"]
+    assert after["export-pte builtin:tcn"] == {"prepare builtin:tcn"}
     assert "export-pte builtin:tcn" in after["dispatch to cpu"]
-    assert after["aggregate"] >= {"wait for the hosts"}
+    assert after["aggregate"] == {"wait for the hosts"}
     page.goto(f"/v2/runs/flow-run/{run['id']}")
     page.get_by_role("tab", name="Artifacts").click()
     expect(page.get_by_role("link", name="PROGRESS")).to_be_visible()
@@ -118,6 +123,35 @@ def test_a_run_from_the_form_shows_its_table(up, page, tmp_path):
         page.get_by_text("the pool gpu has no worker").or_(page.get_by_text("gpu: ")).first
     ).to_be_visible()
     page.screenshot(path=tmp_path / "results.png")
+
+
+def test_edits_outlast_registering_again(up, page):
+    race, nightly = (up.api.get(f"deployments/name/{n}") for n in ("race/race", "nightly/sample"))
+    page.goto(f"/v2/deployments/deployment/{race['id']}")
+    page.get_by_role("button", name="Schedule", exact=True).click()
+    page.get_by_role("tab", name="Cron").click()
+    page.get_by_role("dialog").locator("input[name*=cron]").fill("0 0 29 2 *")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.goto("/api/health")
+    up.api.ask("DELETE", f"deployments/{nightly['id']}/schedules/{nightly['schedules'][0]['id']}")
+    (automation,) = up.api.post("automations/filter")
+    up.api.ask("PATCH", f"automations/{automation['id']}", {"enabled": False})
+
+    up.run("deploy")
+    again = up.api.get(f"deployments/{race['id']}")
+    assert again["parameters"] == race["parameters"]
+    assert [each["schedule"]["cron"] for each in again["schedules"]] == ["0 0 29 2 *"]
+    assert up.api.get(f"deployments/{nightly['id']}")["schedules"] == []
+    assert not up.api.get(f"automations/{automation['id']}")["enabled"]
+
+
+def test_deploying_a_suite_again_changes_only_what_is_given_of_its_schedule(up):
+    (up.folder / "mine.yaml").write_text("target: builtin:tcn")
+    for flags in (["--cron", "0 0 29 2 *"], ["--timezone", "Asia/Tokyo"]):
+        up.run("deploy", "--suite", "mine.yaml", *flags)
+    (own,) = up.api.get("deployments/name/nightly/mine")["schedules"]
+    assert (own["schedule"]["cron"], own["schedule"]["timezone"]) == ("0 0 29 2 *", "Asia/Tokyo")
 
 
 def test_cancelling_in_the_ui_leaves_no_process(up, page):

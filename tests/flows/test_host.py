@@ -2,6 +2,7 @@ import dataclasses
 
 import modelrace
 from modelrace.flows.host import host
+from modelrace.orchestration.steps import step
 from modelrace.pipeline import orders
 from modelrace.pipeline.entries import create_entries
 from modelrace.pipeline.prepare import prepare_case
@@ -30,8 +31,7 @@ def test_a_retry_writes_no_duplicate_rows_wherever_the_store_is_mounted(server, 
             raise ConnectionError
         return rows
 
-    retried = aggregate.with_options(retries=1)
-    retried.fn = fail_once_it_is_written
+    retried = step(retries=1)(fail_once_it_is_written)
     monkeypatch.setattr("modelrace.flows.host.aggregate", retried)
     host(str(store), order.name)
     assert len(calls) == 3

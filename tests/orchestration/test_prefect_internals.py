@@ -67,3 +67,10 @@ def test_a_new_database_is_migrated_and_a_marked_transaction_locks_it_at_once(
 
     monkeypatch.setattr(dependencies, "MODELS_DEPENDENCIES", dict(dependencies.MODELS_DEPENDENCIES))
     assert asyncio.run(locks()) == [False, True]
+
+
+def test_a_name_that_prefect_made_up_is_told_from_one_that_was_typed():
+    from prefect.utilities.names import generate_slug
+
+    assert all(prefect_internals.is_made_up(generate_slug(2)) for _ in range(300))
+    assert not any(map(prefect_internals.is_made_up, ["my-run", "otter", "resnet-retry"]))

@@ -1,9 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import fsspec
 import pandas as pd
 import pytest
 
 import modelrace
 from modelrace.errors import DamageWarning, ModelraceError, StoreError
+from modelrace.history.baselines import History
 from modelrace.store import artifacts
 from modelrace.store.layout import Store
 from modelrace.store.tables import create_tables, to_table, write_table
@@ -98,3 +101,22 @@ def test_one_missing_object_cancels_no_other_download(host, tmp_path):
         store.write(store.root / name, b"x")
     store.bucket.download({store.root / name: tmp_path / "got" / name for name in names})
     assert {file.name for file in (tmp_path / "got").iterdir()} == {*names[1:]}
+
+
+def test_two_coordinators_lose_nothing_of_each_others_index_or_baselines(host):
+    def work(name, store):
+        for night in range(6):
+            run = f"2026{night}-{name}"
+            result = row("eager", model=name, run_id=run, race_id=f"{run}-0001", threads=1)
+            write_table(store, "results", result["race_id"], to_table("results", [result]))
+            history = History(store)
+            (own,) = (each for each in history.latest() if each["model"] == name)
+            assert own["runs"] == night + 1
+            if night < 4:
+                history.accept(run, [own["series"]], None)
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(work, "ab", [host("a"), host("b")]))
+    history = History(host("third"))
+    assert (len(history.index), len(history.accepted), history.damaged) == (12, 8, set())
+    assert sorted(each["run_id"] for each in history.baselines().values()) == ["20263-a", "20263-b"]

@@ -70,7 +70,7 @@ def run(
         Repeatable.
     engines
         A comma list. torchscript, executorch, openvino and onnxruntime run by default; inductor,
-        ctranslate2, llama-cpp, ipex and ipex-llm when named. Eager always runs.
+        aot-inductor, ctranslate2, llama-cpp, ipex and ipex-llm when named. Eager always runs.
     device
         A comma list of cpu, cuda, xpu, mps, and OpenVINO's gpu and npu (cpu).
     precision
@@ -101,7 +101,7 @@ def run(
     tolerance
         fp32's largest difference from eager, relative to the output's scale (1e-4).
     budget
-        Seconds of timing for each contestant (5).
+        Seconds of timing for each contestant. Without it, a race stops once its ranking is settled.
     runs
         Time exactly this many calls of each contestant, at least 4, whatever the budget.
     warmup

@@ -35,11 +35,13 @@ def deploy(store: str | None, file: str | None, cron: str | None, zone: str | No
         )
         opened.create()
         create_tables(opened)
+        rows = registration.register_all(client, opened.address)
         if own and suite:
             settings = _self_contained(suite, opened).model_dump(mode="json", exclude_none=True)
-            own["parameters"] = {"suite": settings, "store": opened.address}
-        rows = registration.register_all(client, opened.address)
-        rows += [registration.register_deployment(client, own)] if own else []
+            changes = {key: text for key, text in (("cron", cron), ("timezone", zone)) if text}
+            registration.reschedule(client, f"nightly/{own['name']}", own["schedules"][0], changes)
+            parameters = {"suite": settings, "store": opened.address}
+            rows.append(registration.register_deployment(client, own, parameters))
     return [*rows, {"kind": "store", "name": opened.address, "detail": "every host must reach it"}]
 
 

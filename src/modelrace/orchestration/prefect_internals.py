@@ -47,3 +47,12 @@ def flush_logs_and_events(timeout_s: float) -> None:
 
     APILogWorker.drain_all(timeout=timeout_s)
     EventsWorker.drain_all(timeout=timeout_s)
+
+
+def is_made_up(name: str) -> bool:
+    """Whether it is a name such as brave-otter, which Prefect gives a run that nobody named."""
+    from coolname.data import config
+
+    lists: list[Any] = [*config.values()]
+    words = {word for each in lists for word in each.get("words", ())}
+    return name.count("-") == 1 and words.issuperset(name.split("-"))

@@ -64,8 +64,8 @@ def _locking_early(app: ASGIApp, url: str) -> ASGIApp:
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
-        edits = scope.get("method") == "PATCH" and "/deployments/" in path
-        token = checks_parameters.set(edits or path.endswith("/create_flow_run"))
+        edits = scope.get("method") in ("PATCH", "DELETE") and "/deployments/" in path
+        token = checks_parameters.set(edits or path.endswith(("/create_flow_run", "/schedules")))
         try:
             await app(scope, receive, send)
         finally:

@@ -19,6 +19,7 @@ from prefect.exceptions import PrefectException
 from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled
 
+from modelrace.orchestration.prefect_internals import is_made_up
 from modelrace.spec import trust
 
 _WORKER = "MODELRACE_WORKER"
@@ -37,6 +38,11 @@ def worker_variables(granted: trust.Trust) -> dict[str, str]:
 
 def is_deployed() -> bool:
     return deployment.id is not None
+
+
+def given_name() -> str | None:
+    """The name that a person or a program gave this run of a deployment, if any."""
+    return flow_run.name if is_deployed() and not is_made_up(flow_run.name) else None
 
 
 @contextlib.contextmanager

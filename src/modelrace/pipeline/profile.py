@@ -11,8 +11,6 @@ from modelrace.runner import lock
 
 def profile_entry(run: Run, entry: Entry, threads: int) -> Entry:
     """A profiler that fails costs the contestant its profile, and nothing else."""
-    if not entry.ok:
-        return entry
     progress.info("profile: %s", entry.name)
     spec = dataclasses.replace(entry.load_spec(threads), profiling=True)
     with run.store.scratch() as scratch:

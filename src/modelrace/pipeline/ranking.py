@@ -22,9 +22,12 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
     """The finishers' rows, best first, each with its rank or the reason that it has none."""
     finishers = {entry.name: entry for entry in raced.entries if entry.ok}
 
-    def slowness(name: str) -> float:
+    def slowness(name: str) -> tuple[int, float]:
+        """Head to head first: two speed-ups may be over different numbers of processes."""
+        direct = (raced.speedup(name, other) for other in finishers if raced.record.adaptive)
+        losses = sum(ratio.value < 1 for ratio in direct if ratio)
         ratio = raced.speedup(name)
-        return -ratio.value if ratio else 1 / _measured(rows[name].throughput_per_s)
+        return losses, -ratio.value if ratio else 1 / _measured(rows[name].throughput_per_s)
 
     order = sorted(finishers, key=slowness)
     reasons = {

@@ -21,7 +21,7 @@ from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.measurements import Verified
 from modelrace.spec.operators import Operator
 from modelrace.spec.scores import GateResult, Score
-from modelrace.spec.settings import CONTROL, Setting
+from modelrace.spec.settings import CONTROL, LOW_BIT, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store.artifacts import Artifact
 from modelrace.store.files import writing
@@ -222,7 +222,9 @@ class Entry:
         assert self.verified
         tolerance = self.allowed(run.tolerance(self))
         needs = self.verified.peak_rss_bytes, tolerance, self.verified.call_ms
-        return Entrant(self.name, self.load_spec(threads), self.runtime, self.log, *needs)
+        unchecked = self.setting.precision in LOW_BIT and self.gated is None
+        may_win = self.ok and not (unchecked or self.setting.beside)
+        return Entrant(self.name, self.load_spec(threads), self.runtime, self.log, *needs, may_win)
 
     def at_gate(self, gated: GateResult, eager: Score | None = None) -> "Entry":
         entry = dataclasses.replace(self, gated=gated)

@@ -57,7 +57,9 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
 
 def with_refused_speedup(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     """What a looser gate would gain. A mismatch has no other time."""
-    if not (entry.near_miss and (ratio := raced.speedup(entry.name, control_of(raced, entry).name))):
+    if not (
+        entry.near_miss and (ratio := raced.speedup(entry.name, control_of(raced, entry).name))
+    ):
         return row
     return replace(
         row,

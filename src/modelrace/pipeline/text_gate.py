@@ -50,6 +50,4 @@ def _at_the_gate(run: Run, entry: Entry, score: Score) -> Entry:
 
 
 def _by_agreement(run: Run, entry: Entry, score: Score) -> Entry:
-    return entry.at_gate(
-        gate.on_agreement(score.agreement, score.tokens, run.suite.min_agreement)
-    )
+    return entry.at_gate(gate.on_agreement(score.agreement, score.tokens, run.suite.min_agreement))

@@ -34,6 +34,7 @@ class Entrant:
     tolerance: float
     pilot_ms: float | None = None
     """A warm call, as it was timed when the contestant was verified."""
+    may_win: bool = True
 
 
 @dataclass(frozen=True)

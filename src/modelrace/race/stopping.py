@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from modelrace.race.plan import MIN_PROCESSES, Plan
 from modelrace.race.records import Turn
@@ -23,16 +23,21 @@ _LEEWAY = 1.15
 
 
 def going_on(
-    turns: Sequence[Turn], racing: Sequence[str], control: str, processes: int, plan: Plan
+    turns: Sequence[Turn],
+    racing: Sequence[str],
+    control: str,
+    processes: int,
+    plan: Plan,
+    unranked: Collection[str] = (),
 ) -> set[str]:
-    """Those of `racing` who need another process, after so many each."""
+    """Those of `racing` who need another process, after so many. The `unranked` never lead."""
     if processes < MIN_PROCESSES or processes % 2:  # each look costs the intervals some width
         return set(racing)
     names = sorted({turn.contestant for turn in turns})
     gains = {name: speedup(turns, name, control, control, LEVEL_WITH_STOPPING) for name in names}
     if not (known := {name: gain for name, gain in gains.items() if gain}):
         return set()  # the control is out, so there will be no verdict
-    leader = max(known, key=lambda name: known[name].value)
+    leader = max(known, key=lambda name: (name not in unranked, known[name].value))
     wanted = {
         name
         for name, gain in known.items()
@@ -64,7 +69,9 @@ def stretches(turns: Sequence[Turn], process: int, plan: Plan) -> dict[str, tupl
     process must give, and how many times as long its turns must be for that."""
     first, samples = _samples([turn for turn in turns if turn.process == 0]), _samples(turns)
     left = max(1, MIN_PROCESSES - process)
-    quotas = {n: math.ceil((owed - samples[n]) / left) for n, owed in _samples_owed(turns, plan).items()}
+    quotas = {
+        n: math.ceil((owed - samples[n]) / left) for n, owed in _samples_owed(turns, plan).items()
+    }
     return {name: (n, max(1.0, n / first[name])) for name, n in quotas.items() if n > 0}
 
 

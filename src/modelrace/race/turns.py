@@ -33,6 +33,7 @@ def run_race(
     race = _Race(plan, timeout_s, entrants)
     race.record.heats = len(groups)
     race.record.adaptive, racing = plan.adaptive, [*needs]
+    unranked = [entrant.id for entrant in entrants if not entrant.may_win]
     for process in range(plan.most_processes):
         if announce:
             progress.info("benchmark: %s", _describe(process, plan, racing, len(needs)))
@@ -41,7 +42,9 @@ def run_race(
             race.run_heat([e for e in entrants if e.id in group and e.id in racing], process)
         if plan.adaptive:
             racing = [name for name in racing if name not in race.record.errors]
-            wanted = stopping.going_on(race.record.kept, racing, control, process + 1, plan)
+            wanted = stopping.going_on(
+                race.record.kept, racing, control, process + 1, plan, unranked
+            )
             if not (racing := [name for name in racing if name in wanted]):
                 break
     return race.record

@@ -8,10 +8,11 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, BinaryIO, ParamSpec, Self, TypeVar, cast
 
@@ -20,11 +21,13 @@ from modelrace.progress import advance
 from modelrace.runner import linux, logs
 from modelrace.runner.launcher import NUMBER
 from modelrace.runner.protocol import Advance, Reply, Request
+from modelrace.runner.side_by_side import LOOK_EVERY_S, end_if_abandoned, is_beside_others
 from modelrace.runner.telemetry import NO_TELEMETRY
 
 # Importing a runtime is not the model's doing, so --timeout doesn't cover it.
 _START_TIMEOUT_S = 600
 _END_TIMEOUT_S = 30
+KILLED = "the process was killed (SIGKILL), perhaps for lack of memory"
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _BOOT = Path(__file__).with_name("boot.py")
@@ -82,10 +85,10 @@ class _Launcher:
 
     def pass_on_output(self, log: BinaryIO) -> None:
         """Move what the imports printed into a child's log."""
-        printed = os.pread(self._output.fileno(), 1 << 20, 0)
-        self._output.truncate(0)
-        self._output.seek(0)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):  # another thread may have found it dead
+            printed = os.pread(self._output.fileno(), 1 << 20, 0)
+            self._output.truncate(0)
+            self._output.seek(0)
             log.write(printed)
 
     def close(self) -> None:
@@ -204,10 +207,11 @@ class Child:
         talk, their_talk = socket.socketpair()
         self._connection = stack.enter_context(Connection(talk.detach()))
         with log.open("ab", buffering=0) as output:
-            with their_lifeline, their_talk, contextlib.suppress(ConnectionError):
+            with their_lifeline, their_talk, contextlib.suppress(OSError):
                 descriptors = [their_lifeline.fileno(), their_talk.fileno(), output.fileno()]
                 socket.send_fds(launcher.control, [b"+"], descriptors)
-            pid = self._read_number(_START_TIMEOUT_S)
+            has_started = _has_input(self._lifeline, _START_TIMEOUT_S)
+            pid = self._read_number() if has_started else None
             launcher.pass_on_output(output)
         if pid is None:
             raise ChildFailed(f"the process died or hung importing {', '.join(runtime.imports)}")
@@ -229,7 +233,7 @@ class Child:
         return reply.value
 
     def _receive(self) -> Reply | Advance:
-        if not self._connection.poll(self._timeout_s):
+        if not _has_input(self._connection, self._timeout_s):
             self._end()
             raise ChildFailed(f"timed out after {self._timeout_s:g} s (see --timeout)")
         message: Reply | Advance = self._connection.recv()
@@ -246,15 +250,15 @@ class Child:
         if self._ending is None:
             with contextlib.suppress(OSError):
                 self._lifeline.shutdown(socket.SHUT_WR)
-            code = self._read_number(_END_TIMEOUT_S)
+            code = self._read_number()
             if code is None:
                 self._signal(signal.SIGKILL)  # the launcher is gone, so the group is ours to end
             self._ending = _describe_exit(code)
             logs.shorten(self._log)
         return self._ending
 
-    def _read_number(self, timeout_s: float) -> int | None:
-        self._lifeline.settimeout(timeout_s)
+    def _read_number(self) -> int | None:
+        self._lifeline.settimeout(_END_TIMEOUT_S)
         try:
             data = self._lifeline.recv(NUMBER.size)
         except OSError:
@@ -270,12 +274,21 @@ class _Proxy:
         return lambda *args, **kwargs: self._ask(Request(method, args, kwargs))
 
 
+def _has_input(source: Connection | socket.socket, timeout_s: float) -> bool:
+    if not is_beside_others():  # so that nothing wakes during a timed turn
+        return bool(wait([source], timeout_s))
+    deadline = time.monotonic() + timeout_s
+    while not (ready := wait([source], LOOK_EVERY_S)) and time.monotonic() < deadline:
+        end_if_abandoned()
+    return bool(ready)
+
+
 def _describe_exit(code: int | None) -> str:
     if code is None:
         return "the process was killed together with its launcher"
     if code >= 0:
         return f"the process exited with code {code}"
     if code == -signal.SIGKILL:
-        return "the process was killed (SIGKILL), perhaps for lack of memory"
+        return KILLED
     names = {number.value: number.name for number in signal.Signals}
     return f"the process crashed with {names.get(-code, f'signal {-code}')}"

@@ -6,12 +6,14 @@ Don't nest them: a waiting race holds the gate, and would deadlock with the inne
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from modelrace.errors import ModelraceError
 from modelrace.progress import progress
+from modelrace.runner.side_by_side import LOOK_EVERY_S, end_if_abandoned, is_beside_others
 
 
 def working() -> AbstractContextManager[None]:
@@ -38,14 +40,24 @@ def _flock(name: str, mode: int) -> Iterator[None]:
     # Not TMPDIR: that differs between users and jobs who share the same cores.
     descriptor = _open(Path(os.environ.get("MODELRACE_LOCK_DIR", "/tmp")) / name)
     try:
-        try:
-            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress.info("waiting for another modelrace run on this host")
-            fcntl.flock(descriptor, mode)
+        _acquire(descriptor, mode)
         yield
     finally:
         os.close(descriptor)
+
+
+def _acquire(descriptor: int, mode: int) -> None:
+    tries = 0
+    while True:
+        with suppress(BlockingIOError):
+            return fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+        if tries == (2 if is_beside_others() else 0):  # a sibling may only be passing the gate
+            progress.info("waiting for another modelrace run on this host")
+        if not is_beside_others():
+            return fcntl.flock(descriptor, mode)
+        time.sleep(LOOK_EVERY_S)
+        end_if_abandoned()
+        tries += 1
 
 
 def _open(path: Path) -> int:

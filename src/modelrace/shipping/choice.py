@@ -100,7 +100,8 @@ def _listing(field: Sequence[Sequence[Row]]) -> str:
     def described(race: Sequence[Row]) -> str:
         row = next((row for row in race if row["contestant_id"] == row["control_id"]), race[0])
         shapes = units.shapes(row["input_shapes"] or "[]")
-        return f"{_number(row)}: {row['model']} {shapes}, {row['threads']} threads, {row['pool']}"
+        threads = units.plural(row["threads"] or 0, "thread")
+        return f"{_number(row)}: {row['model']} {shapes}, {threads}, {row['pool']}"
 
     more = f"; and {len(field) - 8} more" if field[8:] else ""
     return f"The run has {'; '.join(map(described, field[:8]))}{more}."

@@ -29,7 +29,9 @@ from modelrace.suite.sections import Tolerances
 MAX_RACES = 1000
 _LEAST_SHARE, _MOST_PERPLEXITY = 0.99, 1.05
 _BINDING_IF_GIVEN = ("gate", "min_agreement", "budget")
-"""Giving one of these its default value is not the same as leaving it out."""
+"""Giving one of these its default value is not the same as leaving it out. Their defaults come
+from factories, which keeps them out of the schema, since a form would submit them."""
+
 
 _Objective = Literal["latency", "throughput", "size", "memory"]
 
@@ -63,12 +65,13 @@ class Suite(ModelSettings):
         description="The quantisation recipes to try, in order. By default, each engine's own.",
     )
     gate: fields.Gate = Field(
-        _LEAST_SHARE,
+        default_factory=lambda: _LEAST_SHARE,
         description="The share of eager's score that a lower precision must keep, 0.99 by default. "
         "For a language model, the most times eager's perplexity, 1.05 by default.",
     )
     min_agreement: fields.Fraction = Field(
-        0.9, description="Without labels, the share of its answers that must be eager's."
+        default_factory=lambda: 0.9,
+        description="Without labels, the share of its answers that must be eager's: 0.9.",
     )
     tune: bool = Field(False, description="Also race each engine with its best settings.")
     objective: Annotated[_Objective, fields.choice("objective", *get_args(_Objective))] = Field(
@@ -95,7 +98,8 @@ class Suite(ModelSettings):
     )
     profile: bool = Field(False, description="Also profile each contestant, in a separate pass.")
     budget: Seconds = Field(
-        5.0, description="Seconds of timing for each contestant. Unless given, a race may stop early."
+        default_factory=lambda: 5.0,
+        description="Seconds of timing for each contestant. Unless given, a race may stop early.",
     )
     runs: Annotated[int, Field(ge=MIN_PROCESSES, le=10**7), Number] | None = Field(
         None, description="Time exactly this many calls of each contestant, whatever the budget."
