@@ -40,18 +40,19 @@ def main() -> int:
             ratio, low, high = twin["speedup"], twin["speedup_low"], twin["speedup_high"]
             races.append((load, abs(ratio - 1), low <= 1 <= high, (high - low) / 2, twin["noisy"]))
             flag = " noisy" if twin["noisy"] else ""
-            print(f"{number + 1:2} {load:6} {ratio:.3f} ({low:.3f}-{high:.3f}){flag}", flush=True)
+            figures = f"{ratio:.3f} ({low:.3f}-{high:.3f}), {twin['processes']} processes"
+            print(f"{number + 1:2} {load:6} {figures}{flag}", flush=True)
 
     loads, errors, covered, half_widths, noisy = zip(*races, strict=True)
     close = sum(error <= 0.03 for error in errors)
     idle_width = statistics.median(
         w for w, k in zip(half_widths, loads, strict=True) if k == "idle"
     )
-    print(f"within 3%: {close} of {len(races)} (target 36 of 40); worst {max(errors):.1%}")
+    print(f"within 3%: {close} of {len(races)} (target: all); worst {max(errors):.1%}")
     print(f"interval covers 1.0: {sum(covered)} of {len(races)} (target 35 of 40)")
     print(f"median half-width when idle: {idle_width:.1%} (target under 3%)")
     print(f"marked noisy: {sum(noisy[::2])} idle races, {sum(noisy[1::2])} beside bursts")
-    met = close >= 0.9 * len(races) and sum(covered) >= 0.875 * len(races) and idle_width < 0.03
+    met = close == len(races) and sum(covered) >= 0.875 * len(races) and idle_width < 0.03
     return 0 if met else 1
 
 
