@@ -1,7 +1,5 @@
 """Devices and precisions. Only the hardware is faked, never a runtime."""
 
-import types
-
 import numpy as np
 import pytest
 
@@ -84,15 +82,13 @@ def test_a_call_on_a_device_moves_its_tensors_both_ways_and_then_waits(tmp_path,
 
     snapshot, events = snapshot_of("builtin:tcn", tmp_path), []
     real_to = torch.Tensor.to
-    cuda = types.SimpleNamespace(
-        synchronize=lambda: events.append("wait"), max_memory_allocated=lambda: 123
-    )
 
     def to(tensor, device, *rest):
         events.append(f"to {device}")
         return real_to(tensor, "cpu", *rest)
 
-    monkeypatch.setattr(torch, "get_device_module", lambda _: cuda)
+    monkeypatch.setattr(torch.cuda, "synchronize", lambda: events.append("wait"))
+    monkeypatch.setattr(torch.cuda, "max_memory_allocated", lambda: 123)
     monkeypatch.setattr(torch.nn.Module, "to", lambda module, *_: module)
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     setting = Setting("eager", "cuda")
@@ -104,7 +100,11 @@ def test_a_call_on_a_device_moves_its_tensors_both_ways_and_then_waits(tmp_path,
         call = loaded.bind(snapshot.inputs(1))
         events.clear()
         result = call()
-    assert events == ["to cuda", "back", "wait"]
+        assert events == ["to cuda", "back", "wait"]
+        compute = loaded.bind_on_device(snapshot.inputs(1))
+        events.clear()
+        compute()
+        assert events == ["wait"]
     assert np.allclose(loaded.read(result)[0], snapshot.expected(1)[0], atol=1e-5)
     assert not (torch.backends.cudnn.allow_tf32 or torch.backends.cuda.matmul.allow_tf32)
     assert loaded.peak_device_bytes() == 123

@@ -74,7 +74,7 @@ def run(
     device
         A comma list of cpu, cuda, xpu, mps, and OpenVINO's gpu and npu (cpu).
     precision
-        A comma list of fp32, bf16, fp16, int8, and for language models int4 (fp32).
+        A comma list of fp32, bf16, fp16, int8, on CUDA tf32, and for language models int4 (fp32).
     calibration
         The data that quantising is fitted to. By default, the train split that goes with --data.
     gate

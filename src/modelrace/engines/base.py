@@ -15,7 +15,7 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.graphs import DecoderGraph, EncoderDecoderGraph, Graph, LoadedGraph
-from modelrace.spec.settings import Knob, Setting
+from modelrace.spec.settings import Device, Knob, Setting
 from modelrace.spec.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -87,6 +87,8 @@ class Engine(ABC):
     """Those of its `precisions` that only a DecoderGraph can have."""
     variants: ClassVar[tuple[str, ...]] = ("",)
     """Ways of running it, each of which is a contestant."""
+    named_variants: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """Further ones that race only when named, each with the kinds of device that it runs on."""
     position: ClassVar[int] = 100
     """Built-in engines are listed in this order, and plug-ins after them."""
     dynamic: ClassVar[bool] = False
@@ -187,6 +189,14 @@ class Engine(ABC):
     def has_precision(self) -> bool:
         """Whether the setting's device, if it is not the CPU, has the setting's precision."""
         return True
+
+    def identify_device(self) -> Device | None:
+        """The setting's device, if it is not the CPU and the runtime can name it."""
+        if self.setting.device_type != "cuda":
+            return None
+        from modelrace.engines.torch_based import devices
+
+        return devices.identify(self.setting)
 
     def export(
         self, model: "Adapter", example: tuple["torch.Tensor", ...], folder: Path

@@ -14,7 +14,8 @@ def check_choice(choice: str) -> None:
     engine, plus, variant = choice.partition("+")
     if engine not in registry.names():
         raise unknown_name("engine", engine, registry.names())
-    variants = registry.get(engine).variants if plus else ()
+    declared = registry.get(engine) if plus else None
+    variants = (*declared.variants, *declared.named_variants) if declared else ()
     if plus and not (variant and variant in variants):
         raise unknown_name("engine", choice, [engine, *(f"{engine}+{v}" for v in variants if v)])
 
@@ -80,6 +81,9 @@ def refusal(setting: Setting) -> tuple[str, str] | None:
             "skipped",
             f"{setting.engine} has no {setting.device_type} device, only {', '.join(offers)}",
         )
+    kinds = registry.get(setting).named_variants.get(setting.variant, offers)
+    if setting.device_type not in kinds:
+        return "skipped", f"{setting.engine}+{setting.variant} runs only on {', '.join(kinds)}"
     if setting.precision not in offers[setting.device_type]:
         listed = ", ".join(offers[setting.device_type])
         return "unsupported", (
@@ -103,4 +107,5 @@ def _settings(
 
 
 def _parts(setting: Setting) -> tuple[str, ...]:
-    return setting.engine, setting.device, setting.precision
+    named = setting.variant in registry.get(setting).named_variants
+    return f"{setting.engine}+{setting.variant * named}", setting.device, setting.precision

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from modelrace.errors import StoreError
-from modelrace.history.series import LENGTHS, PARTS, with_series
+from modelrace.history.series import PARTS, WHERE_SET, with_series
 from modelrace.store import tables
 from modelrace.store.bucket import Stamps
 from modelrace.store.checksums import verified
@@ -21,7 +21,8 @@ _COLUMNS = """run_id race_id contestant_id control_id environment_id started_at 
     versions model contestant engine precision input_shapes batch_size threads output_tokens status
     noisy code_digest weights_digest structure_digest artifact_digest model_args options tuned
     recipe dynamic tolerance data_digest metric score latency_p50_ms speedup peak_rss_bytes
-    artifact_bytes device requests workload remedy git_commit timed_lengths"""
+    artifact_bytes device requests workload remedy git_commit timed_lengths device_name
+    device_driver"""
 _STORED = pa.schema([RESULTS.field(name) for name in _COLUMNS.split()])
 _ADDED = [("series", pa.string()), ("race_threads", pa.int64()), ("file", pa.string())]
 _SCHEMA = pa.schema([*_STORED, *(pa.field(*added) for added in _ADDED)])
@@ -52,7 +53,7 @@ def read_index(store: Store, files: Stamps | None = None) -> pa.Table:
 
 def _identity() -> list[str]:
     named = [part for part in PARTS if part in _STORED.names]
-    return [*named, LENGTHS, "contestant_id", "control_id", "threads"]
+    return [*named, *WHERE_SET, "contestant_id", "control_id", "threads"]
 
 
 def _cached(store: Store) -> pa.Table:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from modelrace.history.series import TUNER, Row, is_same_contestant
 from modelrace.spec.answers import distance
+from modelrace.store.result_row import memory_of
 
 REGRESSION, UNCONFIRMED, IMPROVEMENT = "regression", "unconfirmed", "improvement"
 CHANGED, CLEARED, UNCHANGED = "changed", "cleared", "unchanged"
@@ -118,17 +119,19 @@ def _memory(
     def grew(old: float | None, new: float | None) -> bool:
         return bool(old and new and new > max(old * (1 + threshold), old + _LEAST_MEMORY_BYTES))
 
-    old, new = before["peak_rss_bytes"], after["peak_rss_bytes"]
+    old, new = memory_of(before), memory_of(after)
     if rematch and not rematch["problem"]:
         suspected = grew(old, new)
-        old, new = rematch["baseline_rss_bytes"], rematch["latest_rss_bytes"]
+        kind = "device" if rematch.get("baseline_device_bytes") else "rss"
+        old, new = rematch[f"baseline_{kind}_bytes"], rematch[f"latest_{kind}_bytes"]
+        assert old and new
         if grew(old, new) or grew(new, old):
             yield Finding("memory", REGRESSION if new > old else IMPROVEMENT, old, new, new / old)
         elif suspected:
             yield Finding(
                 "memory", CLEARED, old, new, new / old, reason="the rematch doesn't bear it out"
             )
-    elif grew(old, new):
+    elif old and new and grew(old, new):
         outcome, reason = _without_rematch(same, rematch)
         yield Finding("memory", outcome, old, new, new / old, reason=reason)
 

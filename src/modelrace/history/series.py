@@ -17,8 +17,8 @@ PARTS = (
     *("model", "contestant", "pool", "cpu_model", "race_threads"),
     *("input_shapes", "batch_size", "output_tokens"),
 )
-# Part of a series' key only where it is set, so that other series keep the keys that they have.
-LENGTHS = "timed_lengths"
+# Part of a series' key only where they are set, so that other series keep the keys that they have.
+WHERE_SET = ("timed_lengths", "device_name", "device_driver")
 _CAUSES = {
     "code": ("code_digest",),
     "weights": ("weights_digest",),
@@ -40,12 +40,12 @@ def with_series(rows: Sequence[Row]) -> list[Row]:
 
 
 def _key(row: Row) -> str:
-    return key_of([*(row[part] for part in PARTS), *filter(None, [row[LENGTHS]])])[:8]
+    return key_of([*(row[part] for part in PARTS), *filter(None, map(row.get, WHERE_SET))])[:8]
 
 
 def could_be(row: Row, known: Row) -> bool:
     """A contestant that stopped early doesn't know its shape, or even its host."""
-    return all(row[part] is None or row[part] == known[part] for part in (*PARTS, LENGTHS))
+    return all(row.get(part) in (None, known.get(part)) for part in (*PARTS, *WHERE_SET))
 
 
 def describe(row: Row) -> str:
@@ -53,6 +53,7 @@ def describe(row: Row) -> str:
     parts.append(row["output_tokens"] and units.plural(row["output_tokens"], "new token"))
     parts.append(row["race_threads"] and units.plural(row["race_threads"], "thread"))
     parts.append(" on ".join(filter(None, [row["pool"], row["cpu_model"]])))
+    parts += [row.get("device_name"), row.get("device_driver") and f"driver {row['device_driver']}"]
     return ", ".join(filter(None, parts))
 
 

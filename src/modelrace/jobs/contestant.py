@@ -3,6 +3,7 @@
 import dataclasses
 import gc
 import math
+import statistics
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -29,6 +30,7 @@ from modelrace.spec.settings import CONTROL, LOW_BIT, Setting, is_device
 from modelrace.spec.snapshot import TIMED
 
 _LEAD_IN_S = 0.002
+_COMPUTE_S = 0.1
 # A call this long refills the caches within a sliver of its own time.
 _NO_LEAD_IN_MS = 100.0
 
@@ -124,6 +126,7 @@ class Contestant:
         leak = leak_per_call(self._memory)
         peaks = Peaks(peak_rss_bytes(), on_device() if on_device else None, leak)
         self._check("after timing")
+        peaks = dataclasses.replace(peaks, compute_ms=self._time_on_device())
         if not self._is_control:
             return peaks
         snapshot = self._session.snapshot  # only now, or a tokenizer would count towards the peak
@@ -161,6 +164,13 @@ class Contestant:
             return [ms for (call,) in requests for ms in time_calls(call)], None
         started = time.perf_counter()
         return self._call.share_out(requests), (time.perf_counter() - started) * 1e3
+
+    def _time_on_device(self) -> float | None:
+        inputs = self._session.snapshot.inputs(TIMED)
+        if self._lanes or not (call := self._session.bind_on_device(inputs)):
+            return None
+        time_calls(call, 3, _COMPUTE_S / 4)
+        return statistics.median(time_calls(call, 5, _COMPUTE_S))
 
     def _labels(self) -> Labels:
         """The first graph's, unless another has fallen back to some other device."""

@@ -73,6 +73,13 @@ class Session:
         """The unit that is timed."""
         return self.loaded().bind(inputs)
 
+    def bind_on_device(self, inputs: Arrays) -> Callable[[], object] | None:
+        """The timed unit without its copies to and from a device, where that is one call."""
+        if type(self).bind is not Session.bind or self.snapshot.timed_lengths:
+            return None
+        bind = self.loaded().bind_on_device
+        return bind(inputs) if bind else None
+
     def read(self, result: Any) -> Arrays:
         return self.loaded().read(result)
 

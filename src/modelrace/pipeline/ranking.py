@@ -7,13 +7,13 @@ from modelrace import units
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.records import Entry
 from modelrace.spec.settings import LOW_BIT
-from modelrace.store.result_row import ResultRow
+from modelrace.store.result_row import ResultRow, memory_of
 from modelrace.suite.spec import Suite
 
 # Formats differ by their headers, and a process's peak memory from one start to the next.
 _COSTS: dict[str, tuple[Callable[[ResultRow], int | None], float]] = {
     "size": (lambda row: row.artifact_bytes, 1.01),
-    "memory": (lambda row: row.peak_rss_bytes, 1.02),
+    "memory": (lambda row: memory_of(vars(row)), 1.02),
 }
 """For these objectives: what is compared, and the ratio under which two contestants tie."""
 

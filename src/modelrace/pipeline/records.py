@@ -21,7 +21,7 @@ from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.measurements import Verified
 from modelrace.spec.operators import Operator
 from modelrace.spec.scores import GateResult, Score
-from modelrace.spec.settings import CONTROL, LOW_BIT, Setting
+from modelrace.spec.settings import CONTROL, LOW_BIT, Device, Setting
 from modelrace.spec.snapshot import Snapshot
 from modelrace.store.artifacts import Artifact
 from modelrace.store.files import writing
@@ -166,6 +166,7 @@ class Entry:
     """The samples on which its answers are furthest from eager's."""
     near_miss: bool = False
     """Whether it is a mismatch that a looser gate would pass. It is timed, but not ranked."""
+    device: Device | None = None
 
     @property
     def ok(self) -> bool:
@@ -224,7 +225,8 @@ class Entry:
         needs = self.verified.peak_rss_bytes, tolerance, self.verified.call_ms
         unchecked = self.setting.precision in LOW_BIT and self.gated is None
         may_win = self.ok and not (unchecked or self.setting.beside)
-        return Entrant(self.name, self.load_spec(threads), self.runtime, self.log, *needs, may_win)
+        spec, gpu = self.load_spec(threads), self.device.nvidia_uuid if self.device else None
+        return Entrant(self.name, spec, self.runtime, self.log, *needs, may_win, gpu)
 
     def at_gate(self, gated: GateResult, eager: Score | None = None) -> "Entry":
         entry = dataclasses.replace(self, gated=gated)

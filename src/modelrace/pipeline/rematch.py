@@ -15,6 +15,7 @@ from modelrace.history.series import OUTSIDE
 from modelrace.pipeline.compile_cache import compile_entry
 from modelrace.pipeline.records import Run
 from modelrace.pipeline.reload import reload_entry
+from modelrace.pipeline.resolve_host import with_device
 from modelrace.pipeline.verify import verify_entry
 from modelrace.progress import progress
 from modelrace.race.plan import Plan
@@ -72,6 +73,11 @@ def _measured(run: Run, pair: Pair, log: str) -> Row:
             t.cost_ms for t in record.kept if t.contestant == name
         )
         row[f"{name}_rss_bytes"] = statistics.median_low(p.rss_bytes for p in record.peaks[name])
+    on_device = {
+        f"{name}_device_bytes": record.gpu_memory_of(name) or record.peaks[name][0].device_bytes
+        for name, _ in rivals
+    }
+    row |= on_device if all(on_device.values()) else {}
     return row | {"noisy": record.noisy, "processes": len(record.starts[_LATEST])}
 
 
@@ -84,6 +90,9 @@ def _entrant(run: Run, name: str, row: Row, log: str) -> Entrant:
     except ModelraceError as error:
         raise ModelraceError(f"the {name} can't be loaded: {error}") from error
     entry = dataclasses.replace(entry, log=run.log_file(log), compiled=None, verified=None)
+    entry = with_device(run, entry)
+    if row["device_name"] not in (None, entry.device and entry.device.name):
+        raise Absent(f"this host is not of the series' kind, {row['device_name']}")
     settings = {"tolerance": row["tolerance"]}
     own = dict.fromkeys(type(run.suite.tolerances).model_fields, row["tolerance"])
     settings["tolerances"] = run.suite.tolerances.model_copy(update=own)

@@ -70,4 +70,5 @@ def _fresh(run: Run, entry: Entry, remedy: str) -> Entry:
         run.log_file(f"{entry.log.stem}-repair"),
         launcher_copy=entry.launcher_copy,
         side=entry.side,
+        device=entry.device,
     )

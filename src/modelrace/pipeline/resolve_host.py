@@ -10,7 +10,7 @@ from modelrace.history.baselines import History
 from modelrace.jobs.devices import require_hardware
 from modelrace.pipeline.install import install_side, side_at
 from modelrace.pipeline.records import Entry, Run
-from modelrace.runner import host, lock
+from modelrace.runner import host, lock, nvidia
 from modelrace.spec.settings import CONTROL, Setting
 from modelrace.suite import pools
 
@@ -73,12 +73,20 @@ def _resolved(run: Run, entry: Entry) -> Entry:
             entry = dataclasses.replace(entry, side=side)
         if entry.environment(run).version_of(engine.package) is None:
             raise Absent(f"the package {engine.package} is not installed")
-        if setting.device_type != "cpu":
-            with lock.working(), run.child(entry.runtime, entry.log) as child:
-                child.call(require_hardware, setting)
+        return with_device(run, entry)
     except ModelraceError as error:
         return entry.stopped_by(error)
-    return entry
+
+
+def with_device(run: Run, entry: Entry) -> Entry:
+    """Raises Absent unless this host has the entry's device, in its precision."""
+    if entry.setting.device_type == "cpu":
+        return entry
+    with lock.working(), run.child(entry.runtime, entry.log) as child:
+        device = child.call(require_hardware, entry.setting)
+    if device and device.nvidia_uuid:
+        device = dataclasses.replace(device, driver=nvidia.driver_version(device.nvidia_uuid))
+    return dataclasses.replace(entry, device=device)
 
 
 def _in_side_environment(run: Run, entry: Entry, environment: SideEnvironment) -> Entry:

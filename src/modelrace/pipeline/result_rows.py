@@ -131,6 +131,8 @@ def _with_setting(row: ResultRow, run: Run, entry: Entry) -> ResultRow:
         engine=setting.engine,
         precision=setting.precision,
         device=setting.device,
+        device_name=entry.device.name if entry.device else None,
+        device_driver=entry.device.driver if entry.device else None,
         tolerance=run.tolerance(entry),
         options=json.dumps(options, sort_keys=True),
         tuned=json.dumps(dict(setting.tuned), sort_keys=True) if setting.tuned else None,
@@ -205,6 +207,7 @@ def _with_proof(row: ResultRow, entry: Entry) -> ResultRow:
         threads=labels.threads,
         compute_precision=labels.compute_precision,
         parity_inputs=entry.verified.inputs,
+        proof_cached=entry.verified.proof.reused,
         weight_dtype=labels.weight_dtype or row.weight_dtype,
         artifact_bytes=labels.weight_bytes or row.artifact_bytes,
     )

@@ -24,6 +24,7 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
     turns, peaks = raced.record.kept, raced.record.peaks[entry.name]
     latency, starts = latency_of(turns, entry.name), raced.record.starts[entry.name]
     on_device = [peak.device_bytes for peak in peaks if peak.device_bytes is not None]
+    compute_ms = [peak.compute_ms for peak in peaks if peak.compute_ms]
     leaks = [peak.leak_bytes_per_call for peak in peaks if peak.leak_bytes_per_call]
     of_control = raced.record.peaks.get(raced.entries[0].name, ())
     preprocess_ms = [peak.preprocess_ms for peak in of_control if peak.preprocess_ms]
@@ -51,6 +52,8 @@ def with_speed(row: ResultRow, raced: Raced, entry: Entry) -> ResultRow:
         if 2 * len(leaks) > len(peaks)
         else None,
         peak_device_bytes=max(on_device, default=None),
+        gpu_memory_bytes=raced.record.gpu_memory_of(entry.name),
+        compute_p50_ms=statistics.median(compute_ms) if compute_ms else None,
     )
     return _with_token_rates(_with_speedups(row, raced, entry), raced, entry)
 

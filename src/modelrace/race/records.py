@@ -35,6 +35,7 @@ class Entrant:
     pilot_ms: float | None = None
     """A warm call, as it was timed when the contestant was verified."""
     may_win: bool = True
+    nvidia_uuid: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ class RaceRecord:
     heats: int = 1
     adaptive: bool = False
     """Whether its results so far decided when it stopped."""
+    gpu_bytes: dict[str, list[int]] = field(default_factory=dict)
+    """How much more of an NVIDIA GPU was in use once each process had warmed up."""
+    gpu_was_busy: bool = False
 
     def extend(self, other: "RaceRecord") -> None:
         """Add a further race of the same contestants, as more processes."""
@@ -83,7 +87,14 @@ class RaceRecord:
         for name, starts in other.starts.items():
             self.starts.setdefault(name, []).extend(starts)
             self.peaks.setdefault(name, []).extend(other.peaks.get(name, ()))
+        for name, sizes in other.gpu_bytes.items():
+            self.gpu_bytes.setdefault(name, []).extend(sizes)
         self.errors |= other.errors
+        self.gpu_was_busy |= other.gpu_was_busy
+
+    def gpu_memory_of(self, name: str) -> int | None:
+        sizes = self.gpu_bytes.get(name)
+        return statistics.median_low(sizes) if sizes else None
 
     @property
     def kept(self) -> list[Turn]:
@@ -92,4 +103,4 @@ class RaceRecord:
 
     @property
     def noisy(self) -> bool:
-        return any(turn.disturbed for turn in self.kept)
+        return self.gpu_was_busy or any(turn.disturbed for turn in self.kept)

@@ -14,6 +14,7 @@ from modelrace.race import stopping
 from modelrace.race.noise import WINDOW_S, LoadMeter
 from modelrace.race.plan import Plan, heats
 from modelrace.race.records import Entrant, RaceRecord, Turn
+from modelrace.runner import nvidia
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_memory_bytes
 from modelrace.runner.linux import allowed_cpus, throttle_files
@@ -73,6 +74,7 @@ class _Race:
         self._stretches: dict[str, tuple[int, float]] = {}
 
     def run_heat(self, entrants: list[Entrant], process: int) -> None:
+        self._look_at_gpus(entrants)
         with contextlib.ExitStack() as children:
             for entrant in random.sample(entrants, len(entrants)):
                 if entrant.id not in self.record.errors:
@@ -84,8 +86,16 @@ class _Race:
                     child.resume()
                     self.record.peaks.setdefault(name, []).append(self._contestants[name].finish())
                     self._live.pop(name).close()
+        self._look_at_gpus(entrants)
+
+    def _look_at_gpus(self, entrants: list[Entrant]) -> None:
+        """While none of them is alive, so that any load is someone else's."""
+        gpus = {entrant.nvidia_uuid for entrant in entrants if entrant.nvidia_uuid}
+        self.record.gpu_was_busy = self.record.gpu_was_busy or any(map(nvidia.stays_busy, gpus))
 
     def _start(self, entrant: Entrant, children: contextlib.ExitStack) -> None:
+        gpu = entrant.nvidia_uuid
+        before = nvidia.used_bytes(gpu) if gpu else None
         child = children.enter_context(Child(entrant.runtime, entrant.log, self._timeout_s))
         self._live[entrant.id] = child
         contestant = child.hold(Contestant, entrant.spec, entrant.tolerance)
@@ -93,6 +103,8 @@ class _Race:
         started = contestant.start(self._plan.warmup, entrant.pilot_ms)
         child.pause()
         self.record.starts.setdefault(entrant.id, []).append(started)
+        if gpu and before is not None and (after := nvidia.used_bytes(gpu) or 0) > before:
+            self.record.gpu_bytes.setdefault(entrant.id, []).append(after - before)
 
     def _run_rounds(self, process: int) -> None:
         """Rounds are judged a stretch at a time, since one may be too short to show any load."""

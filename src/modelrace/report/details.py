@@ -44,8 +44,10 @@ def details(row: Row, race: Sequence[Row]) -> str:
         parts.append(f"computes in {row['compute_precision']}")
     if any(other["threads"] != row["threads"] for other in race):
         parts.append(f"ran on {units.plural(row['threads'], 'thread')}")
-    if row["peak_device_bytes"] is not None:
-        parts.append(f"{units.size(row['peak_device_bytes'])} on {row['device']}")
+    if row["compute_p50_ms"]:
+        parts.append(f"{units.figure(row['compute_p50_ms'], 'ms')} without the copies")
+    if on_device := row["gpu_memory_bytes"] or row["peak_device_bytes"]:
+        parts.append(f"{units.size(on_device)} on {row['device_name'] or row['device']}")
     if row["instructions"]:
         parts.append(f"built with {row['instructions']}")
     if row["export_method"] in _METHODS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from modelrace import units
 from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.settings import CONTROL, LOW_BIT
+from modelrace.store.result_row import memory_of
 from modelrace.store.tables import Row
 
 SLOWED_BY_SUBNORMALS = 1.2
@@ -38,6 +39,8 @@ def verdict(race: Sequence[Row]) -> str:
     sentences = [f"{opening}: {_advice(race) if best else 'nothing meets the limits'}."]
     if best and best["gate"]:
         sentences.append(f"{best['contestant']} {at_the_gate(best)}.")
+    if best and best["earlier_races"] and best["contestant_id"] != best["control_id"]:
+        sentences.append(_earlier(best))
     sentences += [f"Warning: {describe_warning(row)}." for row in finishers if row["warning"]]
     sentences += [
         f"Warning: {row['contestant']} leaks about {units.size(leak)} of memory a call."
@@ -213,14 +216,21 @@ def _advice(race: Sequence[Row]) -> str:
         return f"stay on {name}; no export {'qualifies' if unranked else 'is ok'}"
     gain = _gain(best, race)
     if objective in ("size", "memory"):
-        column = "artifact_bytes" if objective == "size" else "peak_rss_bytes"
+        cost = best["artifact_bytes"] if objective == "size" else memory_of(best)
         among = f", and the fastest of {len(tied)} that tie" if tied[1:] else ""
-        return f"ship {name}, {_BEST[objective]} at {units.size(best[column])}{among}; it is {gain}"
+        return f"ship {name}, {_BEST[objective]} at {units.size(cost)}{among}; it is {gain}"
     if objective == "throughput":
         gain += f", at {units.figure(best['throughput_per_s'])} a second"
     if tied[1:]:
         return f"{_listed(tied)} tie for fastest; {name} is {gain}"
     return f"ship {name}, {gain}"
+
+
+def _earlier(row: Row) -> str:
+    low, high = (units.ratio(row[f"earlier_speedup_{end}"]) for end in ("min", "max"))
+    races = units.plural(row["earlier_races"], "earlier race")
+    span = f"{low}x" if low == high else f"{low}x to {high}x"
+    return f"In {races} on this host, {row['contestant']} gave {span}."
 
 
 def _against_installed(row: Row) -> str:

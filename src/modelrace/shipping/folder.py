@@ -105,7 +105,8 @@ def _fill(row: Row, entry: Entry, folder: Path) -> None:
         added = packages_in([str(snapshot.case.packages)])
         versions = dataclasses.replace(versions, packages=versions.packages | added)
     names = sorted({"numpy", *needed, *kind.preprocessing.requirements}, key=str.lower)
-    pins = [f"{name}=={versions.version_of(name) or current.version_of(name)}" for name in names]
+    bare = {name: name.partition("[")[0] for name in names}
+    pins = [f"{n}=={versions.version_of(b) or current.version_of(b)}" for n, b in bare.items()]
     pins = [pin.partition("+")[0] for pin in pins]  # a build such as +cpu is on no public index
     with writing(folder):
         lines = [f"# Checked on Python {versions.python}", *pins, ""]

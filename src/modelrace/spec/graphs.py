@@ -160,6 +160,8 @@ class Loaded(LoadedGraph):
     """For a concurrent contestant, a `bind` for each request that is in flight at once."""
     run: Runner | None = None
     """For inputs that are new in each call, where `bind` and `read` would copy them."""
+    bind_on_device: Callable[[Arrays], Callable[[], object]] | None = None
+    """As `bind`, for a call whose inputs and outputs stay on the device. It waits for its end."""
 
     def __call__(self, inputs: Arrays) -> Arrays:
         return self.run(inputs) if self.run else self.read(self.bind(inputs)())

@@ -57,3 +57,4 @@ class Peaks:
     leak_bytes_per_call: float | None = None
     preprocess_ms: float | None = None
     postprocess_ms: float | None = None
+    compute_ms: float | None = None

@@ -23,6 +23,8 @@ class Proof:
     timed_allowance: tuple[float, ...] = ()
     """How far each output may be from eager's on the timed input, where ties or rounding noise
     put that beyond the tolerance."""
+    reused: bool = False
+    """Whether an earlier run made it."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 CONTROL = "eager"
-PRECISIONS = ("fp32", "bf16", "fp16", "int8", "int4")
+PRECISIONS = ("fp32", "tf32", "bf16", "fp16", "int8", "int4")
 LOW_BIT = ("int8", "int4")
 """These lose so much that only a score on real data shows whether they will do."""
 RECIPES = (
@@ -25,6 +25,15 @@ DECODER_ONLY = "decoder"
 UNCALIBRATED = ("dynamic", "weights", DECODER_ONLY)
 
 Knob = bool | int | str
+
+
+@dataclass(frozen=True)
+class Device:
+    """The accelerator that a setting's device turned out to be."""
+
+    name: str
+    driver: str | None = None
+    nvidia_uuid: str | None = None
 
 
 @dataclass(frozen=True)

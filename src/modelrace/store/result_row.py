@@ -1,7 +1,9 @@
 """A row of the results table. docs/store.md says what the columns mean."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +66,8 @@ class ResultRow:
     group_size: int | None = None
     bits_per_weight: float | None = None
     instructions: str | None = None
+    device_name: str | None = None
+    device_driver: str | None = None
 
     # outcome
     status: str | None = None
@@ -132,6 +136,10 @@ class ResultRow:
     preprocess_ms: float | None = None
     postprocess_ms: float | None = None
     real_time_factor: float | None = None
+    compute_p50_ms: float | None = None
+    earlier_races: int | None = None
+    earlier_speedup_min: float | None = None
+    earlier_speedup_max: float | None = None
 
     # tokens
     input_tokens: int | None = None
@@ -170,3 +178,11 @@ class ResultRow:
     trace_uri: str | None = None
     artifact_cached: bool | None = None
     compiled_cached: bool | None = None
+    proof_cached: bool | None = None
+    gpu_memory_bytes: int | None = None
+
+
+def memory_of(row: Mapping[str, Any]) -> int | None:
+    """What a contestant needs of the memory that its model is in: its device's, if it has one."""
+    sizes = (row.get(name) for name in ("gpu_memory_bytes", "peak_device_bytes", "peak_rss_bytes"))
+    return next(filter(None, sizes), None)

@@ -73,6 +73,7 @@ REMATCHES = pa.schema(
         *_columns(_FLOAT, "latency_ratio latency_low latency_high baseline_ms latest_ms"),
         *_columns(_INT, "baseline_rss_bytes latest_rss_bytes processes"),
         *_columns(_BOOL, "noisy"),
+        *_columns(_INT, "baseline_device_bytes latest_device_bytes"),
     ]
 )
 EXPLANATIONS = pa.schema(

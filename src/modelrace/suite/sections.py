@@ -102,6 +102,7 @@ class Train(Section):
 class Tolerances(Section):
     """The largest difference from fp32 eager, relative to the output's scale."""
 
+    tf32: Amount = 0.01
     bf16: Amount = 0.05
     fp16: Amount = 0.01
     int8: Amount = 0.1

@@ -51,7 +51,7 @@ class Suite(ModelSettings):
         None, description="cpu, cuda, xpu, mps, or OpenVINO's gpu and npu. All race together."
     )
     precision: fields.Precisions | None = Field(
-        None, description="fp32, bf16, fp16, int8 or int4. By default fp32, where an engine has it."
+        None, description="fp32, tf32, bf16, fp16, int8 or int4. By default fp32, where offered."
     )
     threads: Sweep | None = Field(
         None, description="Thread counts to sweep. By default, the cores that are available."

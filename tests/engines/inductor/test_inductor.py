@@ -28,3 +28,13 @@ def test_a_compiler_that_is_switched_off_is_not_called_inductor(race, monkeypatc
     row = race(**PLAIN)["inductor"]
     assert (row["status"], row["latency_p50_ms"]) == ("unsupported", None)
     assert "compiled nothing" in row["reason"]
+
+
+def test_a_model_that_gets_no_cuda_graph_is_not_raced_as_one(race, monkeypatch):
+    from modelrace.engines import registry
+
+    monkeypatch.setattr(type(registry.get("inductor")), "named_variants", {"cudagraphs": ("cpu",)})
+    rows = race(f"{ZOO}:Plain", input_shape="2,4", engines="inductor+cudagraphs")
+    row = rows["inductor+cudagraphs"]
+    assert (row["status"], row["latency_p50_ms"]) == ("unsupported", None)
+    assert "recorded no CUDA graph" in row["reason"]

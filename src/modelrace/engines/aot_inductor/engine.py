@@ -35,9 +35,9 @@ class AotInductor(TorchEngine):
     default = False
     compiles = True
     export_task = "export-program"
-    precisions: ClassVar[Mapping[str, tuple[str, ...]]] = dict.fromkeys(
-        ("cpu", "cuda"), ("fp32", "bf16", "fp16")
-    )
+    precisions: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        kind: TorchEngine.precisions[kind] for kind in ("cpu", "cuda")
+    }
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -82,12 +82,12 @@ class AotInductor(TorchEngine):
         from torch._inductor import aoti_compile_and_package
 
         from modelrace.engines.aot_inductor.predict import PACKAGE
-        from modelrace.engines.torch_based import compiler, modules
+        from modelrace.engines.torch_based import compiler, devices
 
         if sys.platform != "linux":
             raise Unsupported("modelrace runs AOTInductor only on Linux")
         compiler.keep_kernels_in(scratch())
-        modules.take_device(self.setting)
+        devices.take(self.setting)
         torch.set_num_threads(source.threads)  # the library's loops are split for so many
         program, archive = torch.export.load(source.artifact / _PROGRAM), scratch() / "model.pt2"
         options = {**self.options, "compile_threads": 1}
@@ -105,10 +105,10 @@ class AotInductor(TorchEngine):
         import torch
 
         from modelrace.engines.aot_inductor.predict import PACKAGE, load_package
-        from modelrace.engines.torch_based import modules
+        from modelrace.engines.torch_based import devices, modules
 
         assert source.compiled
-        modules.take_device(self.setting)
+        devices.take(self.setting)
         files = (file for file in (source.compiled / PACKAGE).rglob("*") if file.is_file())
         labels = dataclasses.replace(
             modules.labels_of(torch.nn.Module(), source),

@@ -1,5 +1,6 @@
 """torch.compile with its default backend, and the whole model in one graph."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,12 @@ class Inductor(TorchEngine):
     position = 6
     default = False
     compiles = True
-    options = {"backend": "inductor", "fullgraph": True}  # noqa: RUF012
+    named_variants = {"cudagraphs": ("cuda",)}  # noqa: RUF012
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        mode = {"mode": "reduce-overhead"} if self.setting.variant else {}
+        return {"backend": "inductor", "fullgraph": True, **mode}
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
         return Runtime((*super().runtime(snapshot).imports, *COMPILER_IMPORTS))
@@ -31,7 +37,7 @@ class Inductor(TorchEngine):
         compiler.keep_kernels_in(folder)
         model = modules.move_model(source.graph.build(), self.setting)
         labels = modules.labels_of(model, source)
-        return compiler.compiled(model, source, labels, "inductor")
+        return compiler.compiled(model, source, labels, "inductor", self.options.get("mode"))
 
     def load(self, source: Source) -> LoadedGraph:
         from modelrace.engines.torch_based import compiler

@@ -1,6 +1,7 @@
 """ONNX Runtime: torch.export, translated to ONNX, and run without torch."""
 
 import functools
+import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +13,13 @@ import numpy as np
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.engines.node_names import module_of_onnx_node
 from modelrace.engines.onnxruntime import remedies
-from modelrace.engines.onnxruntime.predict import cached_step, decoders, runners, session_of
+from modelrace.engines.onnxruntime.predict import (
+    BoundBuffers,
+    cached_step,
+    decoders,
+    runners,
+    session_of,
+)
 from modelrace.engines.onnxruntime.profiler import profile_session
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
@@ -41,6 +48,7 @@ if TYPE_CHECKING:
 
 _FILE = "model.onnx"
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_FOR_CUDA = "onnxruntime-gpu[cuda,cudnn]"
 _TYPE_NAMES = {"FLOAT": "fp32", "FLOAT16": "fp16", "BFLOAT16": "bf16", "DOUBLE": "fp64"}
 _TYPE_NAMES |= {"INT8": "int8", "UINT8": "uint8", "INT4": "int4", "UINT4": "uint4"}
 
@@ -56,7 +64,8 @@ class OnnxRuntime(Engine):
         "onnxscript.optimizer",
     )
     supplied_suffixes: ClassVar[tuple[str, ...]] = (".onnx",)
-    precisions = {"cpu": ("fp32", "int8", "int4"), "cuda": ("fp32", "fp16")}  # noqa: RUF012
+    precisions = {"cpu": ("fp32", "int8", "int4"), "cuda": ("fp32", "fp16", "tf32")}  # noqa: RUF012
+    named_variants = {"bound": ("cpu", "cuda")}  # noqa: RUF012
     generator_precisions = ("int4",)
     cache_grows = True
     dynamic = True
@@ -79,7 +88,8 @@ class OnnxRuntime(Engine):
 
     def for_decoders(self) -> Engine | None:
         """On a GPU, each step would copy the whole cache to the host and back."""
-        return OnnxRuntimeDecoder(self.setting) if self.setting.device_type == "cpu" else None
+        is_plain = self.setting.device_type == "cpu" and not self.setting.variant
+        return OnnxRuntimeDecoder(self.setting) if is_plain else None
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
         if snapshot.is_hybrid:
@@ -140,22 +150,33 @@ class OnnxRuntime(Engine):
         callers, trace = self._callers(source), scratch() / "trace" if source.profiling else None
         session = session_of(source.artifact / _FILE, self._settings(source), trace)
         # When CUDA doesn't start, the session is made on the CPU with only a warning.
-        cuda = session.get_provider_options()[session.get_providers()[0]].get("device_id")
+        taken = session.get_provider_options()[session.get_providers()[0]]
+        cuda = taken.get("device_id")
         device = "cpu" if cuda is None else f"cuda:{cuda}" if ":" in self.setting.device else "cuda"
         exact = self.setting.precision == "fp32" and not source.supplied
+        precision = source.snapshot.compute_precision if exact else None
+        tf32 = taken.get("use_tf32") == "1" and os.environ.get("NVIDIA_TF32_OVERRIDE") != "0"
         labels = Labels(
             device,
             threads=session.get_session_options().intra_op_num_threads + callers - 1,
-            compute_precision=source.snapshot.compute_precision if exact else None,
+            compute_precision="tf32" if tf32 else precision,
         )
-        return self._bound(session, labels, source)
+        return self._loaded(session, labels, source)
 
-    def _bound(self, session: Any, labels: Labels, source: Source) -> LoadedGraph:
+    def _loaded(self, session: Any, labels: Labels, source: Source) -> LoadedGraph:
         feeds = _feeds([port.name for port in session.get_inputs()], source)
+        settings = self._settings(source)
 
         def bind(inputs: Arrays) -> Callable[[], Any]:
             named = {name: inputs[index] for name, index in feeds.items()}
+            if self.setting.variant:
+                return functools.partial(BoundBuffers(session, settings), named)
             return functools.partial(session.run, None, named)
+
+        def bind_on_device(inputs: Arrays) -> Callable[[], None]:
+            buffers = BoundBuffers(session, settings)
+            buffers.fill({name: inputs[index] for name, index in feeds.items()})
+            return buffers.compute
 
         return Loaded(
             labels,
@@ -163,6 +184,7 @@ class OnnxRuntime(Engine):
             lanes=[bind] * self._callers(source) if self.setting.concurrent else (),
             read=lambda outputs: [np.array(output) for output in outputs],
             profile=functools.partial(profile_session, session),
+            bind_on_device=None if labels.device == "cpu" else bind_on_device,
         )
 
     def intermediate_values(self, source: Source, inputs: Arrays) -> list[Intermediate]:
@@ -185,7 +207,7 @@ class OnnxRuntime(Engine):
 
     def ship(self, source: Source, folder: Path) -> Shipped:
         feeds = _feeds([port.name for port in _inputs_of(_graph(folder / _FILE))], source)
-        package = "onnxruntime-gpu" if self.setting.device_type == "cuda" else self.package
+        package = _FOR_CUDA if self.setting.device_type == "cuda" else self.package
         return Shipped(runners, self._settings(source) | {"feeds": feeds}, [package])
 
     def devices(self) -> list[str]:
@@ -196,6 +218,11 @@ class OnnxRuntime(Engine):
         import torch  # the provider is listed whether or not there is a GPU
 
         return ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+
+    def has_precision(self) -> bool:
+        from modelrace.engines.torch_based import devices
+
+        return devices.has_precision(self.setting)
 
     def _callers(self, source: Source) -> int:
         wanted: int = self.knob("requests", source.threads) if self.setting.concurrent else 1
@@ -211,6 +238,8 @@ class OnnxRuntime(Engine):
             "spinning": self.knob("spinning", True),
             "takes_turns": source.graph.name != MAIN,
             "optimize": remedies.NO_FUSION not in self.setting.remedy,
+            "tf32": self.setting.precision == "tf32",
+            "bound": bool(self.setting.variant),
         }
 
 
@@ -241,7 +270,7 @@ class OnnxRuntimeDecoder(OnnxRuntime):
     def ship(self, source: Source, folder: Path) -> Shipped:
         return Shipped(decoders, self._settings(source), [self.package])
 
-    def _bound(self, session: Any, labels: Labels, source: Source) -> LoadedGraph:
+    def _loaded(self, session: Any, labels: Labels, source: Source) -> LoadedGraph:
         steps = cast(DecoderGraph, source.graph).new_tokens
         profile = functools.partial(profile_session, session, runs_in_a_call=steps)
         return LoadedDecoder(labels, GreedyDecoder(cached_step(session)), profile=profile)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,44 @@ from modelrace.spec.arrays import Array, Runner
 
 def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
     session, feeds = session_as_raced(folder, settings), settings["feeds"]
-    yield lambda inputs: session.run(None, {port: inputs[i] for port, i in feeds.items()})
+    run = BoundBuffers(session, settings) if settings["bound"] else partial(session.run, None)
+    yield lambda inputs: run({port: inputs[i] for port, i in feeds.items()})
+
+
+class BoundBuffers:
+    """A session whose inputs are copied into buffers that it keeps on its device."""
+
+    def __init__(self, session: Any, settings: Mapping[str, Any]) -> None:
+        self._session, self._binding = session, session.io_binding()
+        on_cuda = session.get_providers()[0].startswith("CUDA")
+        self._place = ("cuda", int(settings["device_id"])) if on_cuda else ("cpu", 0)
+        self._outputs = [port.name for port in session.get_outputs()]
+        self._buffers: dict[str, Any] = {}
+
+    def __call__(self, inputs: Mapping[str, Array]) -> Any:
+        self.fill(inputs)
+        self.compute()
+        return self._binding.copy_outputs_to_cpu()
+
+    def fill(self, inputs: Mapping[str, Array]) -> None:
+        for name, array in inputs.items():
+            shape, buffer = self._buffers.get(name, (None, None))
+            if shape != array.shape:
+                from onnxruntime import OrtValue
+
+                buffer = OrtValue.ortvalue_from_shape_and_type(
+                    array.shape, array.dtype, *self._place
+                )
+                self._buffers[name] = array.shape, buffer
+            buffer.update_inplace(np.asarray(array, order="C"))
+            # Each time, since a port that is read on the CPU gets its copy as it is bound.
+            self._binding.bind_ortvalue_input(name, buffer)
+
+    def compute(self) -> None:
+        for name in self._outputs:  # each time, since a shape may depend on the inputs' values
+            self._binding.bind_output(name, *self._place)
+        self._session.run_with_iobinding(self._binding)
+        self._binding.synchronize_outputs()
 
 
 def decoders(folder: Path, settings: dict[str, Any]) -> Iterator[GreedyDecoder]:
@@ -65,7 +103,8 @@ def session_of(file: Path, settings: Mapping[str, Any], trace: Path | None = Non
         options.enable_profiling, options.profile_file_prefix = True, str(trace)
     if provider.startswith("CUDA"):
         ort.preload_dlls()
-        provider = (provider, {"device_id": settings["device_id"], "use_tf32": "0"})
+        tf32 = str(int(settings["tf32"]))
+        provider = (provider, {"device_id": settings["device_id"], "use_tf32": tf32})
     session = ort.InferenceSession(file, options, providers=[provider])
     session.disable_fallback()
     return session

@@ -27,7 +27,7 @@ from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import SEVEN_BITS, SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
-from modelrace.spec.settings import LOW_BIT, Knob, halvings
+from modelrace.spec.settings import LOW_BIT, Device, Knob, halvings
 from modelrace.spec.snapshot import TIMED, Snapshot
 
 if TYPE_CHECKING:
@@ -222,6 +222,11 @@ class OpenVino(Engine):
         import openvino as ov
 
         return [device.lower() for device in ov.Core().available_devices]
+
+    def identify_device(self) -> Device:
+        import openvino as ov
+
+        return Device(ov.Core().get_property(self._device, "FULL_DEVICE_NAME"))
 
     @property
     def _device(self) -> str:

@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from modelrace.engines.base import Engine
 from modelrace.runner.children import Runtime
-from modelrace.spec.settings import Knob
+from modelrace.spec.settings import Device, Knob
 from modelrace.spec.snapshot import Snapshot
 
 COMPILER_IMPORTS = ("torch._inductor.compile_fx",)
+FLOATS = ("fp32", "bf16", "fp16")
 
 
 class TorchEngine(Engine):
@@ -16,9 +17,12 @@ class TorchEngine(Engine):
 
     package = "torch"
     dynamic = True
-    precisions: ClassVar[Mapping[str, tuple[str, ...]]] = dict.fromkeys(
-        ("cpu", "cuda", "xpu", "mps"), ("fp32", "bf16", "fp16")
-    )
+    precisions: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "cpu": FLOATS,
+        "cuda": (*FLOATS, "tf32"),
+        "xpu": FLOATS,
+        "mps": FLOATS,
+    }
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:
         return Runtime(snapshot.imports if snapshot else ("torch",))
@@ -33,11 +37,16 @@ class TorchEngine(Engine):
         return self
 
     def devices(self) -> list[str]:
-        from modelrace.engines.torch_based import modules
+        from modelrace.engines.torch_based import devices
 
-        return modules.devices()
+        return devices.listed()
 
     def has_precision(self) -> bool:
-        from modelrace.engines.torch_based import modules
+        from modelrace.engines.torch_based import devices
 
-        return modules.has_precision(self.setting)
+        return devices.has_precision(self.setting)
+
+    def identify_device(self) -> Device | None:
+        from modelrace.engines.torch_based import devices
+
+        return devices.identify(self.setting)

@@ -50,9 +50,9 @@ def copy_of_kernels(source: Source) -> Path:
 
 
 def compiled(
-    model: torch.nn.Module, source: Source, labels: Labels, backend: str
+    model: torch.nn.Module, source: Source, labels: Labels, backend: str, mode: str | None = None
 ) -> tuple[LoadedGraph, float]:
-    """The model after its first call, and the ms that this took."""
+    """The model after its first call, and the ms that this took. A `mode` asks for CUDA graphs."""
     torch._dynamo.config.suppress_errors = False
     # Its workers would stay on during the race, and count as someone else's load.
     config.compile_threads = 1
@@ -60,8 +60,11 @@ def compiled(
     config.cpp.vec_isa_ok = True
     setting, graph = source.setting, source.graph
     options: dict[str, Any] = {"backend": backend, "fullgraph": True, "dynamic": bool(graph.axes)}
+    options |= {"mode": mode} if mode else {}
     call: Callable[[], object]
     if isinstance(graph, DecoderGraph):
+        if mode:
+            raise Unsupported("modelrace doesn't generate text with CUDA graphs")
         whole = torch.compile(FixedCache(model, graph, setting.device), **options)
         step = fixed_steps(on_arrays(whole, setting.device), graph.total_tokens)
         loaded = modules.wrap_module(whole, source, labels, None, step)
@@ -82,4 +85,8 @@ def compiled(
     compile_ms = (time.perf_counter() - started) * 1e3
     if not any(name.startswith("fxgraph_cache") for name in counters["inductor"]):
         raise Unsupported("torch.compile compiled nothing, and ran the model in eager")
+    if mode:
+        call()  # the first only warms up, and the second records
+        if "cudagraph_recorded_non_static_inputs" not in counters["inductor"]:
+            raise Unsupported("torch.compile recorded no CUDA graph. The log has its reason")
     return loaded, compile_ms

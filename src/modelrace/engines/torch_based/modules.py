@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from modelrace.engines.base import Shipped, Source
+from modelrace.engines.torch_based import devices
 from modelrace.engines.torch_based.predict import (
     pickled_decoders,
     pickled_encoder_decoders,
@@ -46,7 +47,7 @@ def move_model(model: torch.nn.Module, setting: Setting) -> torch.nn.Module:
     apply_memory_format(model, setting)
     if setting.is_plain:
         return model
-    take_device(setting)
+    devices.take(setting)
     # Rounded to 16 bits, rotary frequencies put far tokens at the wrong positions.
     rotary = [(m, m.inv_freq) for m in model.modules() if "inv_freq" in m._buffers]
     model.to(setting.device, HALVES.get(setting.precision))
@@ -63,7 +64,8 @@ def apply_memory_format(model: torch.nn.Module, setting: Setting) -> None:
 def shipped_settings(source: Source) -> dict[str, Any]:
     half = HALVES.get(source.setting.precision)
     dtype = half and str(half).removeprefix("torch.")
-    return {"device": source.setting.device, "threads": source.threads, "dtype": dtype}
+    settings = {"device": source.setting.device, "threads": source.threads, "dtype": dtype}
+    return settings | {"tf32": source.setting.precision == "tf32"}
 
 
 def ship_pickled(source: Source, folder: Path, compiling: dict[str, Any] | None = None) -> Shipped:
@@ -80,18 +82,10 @@ def ship_pickled(source: Source, folder: Path, compiling: dict[str, Any] | None 
     return Shipped(decoder or pickled_runners, settings, ["torch", *needed])
 
 
-def take_device(setting: Setting) -> None:
-    if ":" in setting.device:
-        torch.get_device_module(setting.device_type).set_device(setting.device)
-    if setting.device_type == "cuda":
-        # Left alone, fp32 convolutions run in TF32, which has 10 bits of mantissa.
-        torch.backends.cudnn.allow_tf32 = False
-        torch.backends.cuda.matmul.allow_tf32 = False
-
-
 def move_inputs(tensors: Sequence[torch.Tensor], setting: Setting) -> list[torch.Tensor]:
-    half = HALVES.get(setting.precision)
-    return [t.to(setting.device, half if t.is_floating_point() else None) for t in tensors]
+    """In two steps, since torch would otherwise cast on the CPU, before it copies."""
+    half, moved = HALVES.get(setting.precision), (t.to(setting.device) for t in tensors)
+    return [t.to(half) if half and t.is_floating_point() else t for t in moved]
 
 
 def labels_of(module: torch.nn.Module, source: Source) -> Labels:
@@ -104,7 +98,7 @@ def labels_of(module: torch.nn.Module, source: Source) -> Labels:
     labels = Labels(device, torch.get_num_threads(), source.snapshot.compute_precision)
     if source.supplied:
         return dataclasses.replace(labels, compute_precision=None)
-    if setting.precision == "fp32":
+    if setting.precision in ("fp32", "tf32"):
         return labels
     state = distinct_state(module).values()
     return dataclasses.replace(
@@ -125,7 +119,7 @@ def wrap_module(
     setting = source.setting
     # Entered once: entering it in each call would add microseconds that aren't the model's.
     _for_the_life_of_the_process.enter_context(torch.inference_mode())
-    _synchronise(setting)
+    devices.synchronise(setting)
     ready: LoadedGraph
     if isinstance(source.graph, DecoderGraph):
         decoder = GreedyDecoder(step or growing_cache(module, setting.device))
@@ -135,25 +129,16 @@ def wrap_module(
     else:
         bind = functools.partial(_bind, module, source, call)
         ready = Loaded(labels, bind, output_arrays, run=functools.partial(_run, bind))
+        if setting.device_type != "cpu":
+            on_device = functools.partial(_bind_on_device, module, source, call)
+            ready = dataclasses.replace(ready, bind_on_device=on_device)
+    if labels.device.startswith("cuda") and labels.compute_precision == "fp32":
+        computes_in = functools.partial(devices.products_are_in, labels.device)
+        ready = dataclasses.replace(ready, computes_in=computes_in)
     return dataclasses.replace(
         ready,
         profile=functools.partial(_profile, setting.device_type),
-        peak_device_bytes=functools.partial(_peak_device_bytes, setting),
-    )
-
-
-def devices() -> list[str]:
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    count = torch.accelerator.device_count() if accelerator else 0
-    return ["cpu", *(f"{accelerator}:{index}" for index in range(count))]
-
-
-def has_precision(setting: Setting) -> bool:
-    if setting.precision != "bf16" or setting.device_type not in ("cuda", "xpu"):
-        return True
-    take_device(setting)
-    return bool(
-        torch.get_device_module(setting.device_type).is_bf16_supported(including_emulation=False)
+        peak_device_bytes=functools.partial(devices.peak_bytes, setting),
     )
 
 
@@ -179,7 +164,7 @@ def _bind(
         """From the host's memory and back to it, as the other runtimes are timed."""
         result = bound(move_inputs(fresh(), setting))()
         outputs = [tensor.cpu() for _, tensor in named_outputs(result)]
-        _synchronise(setting)
+        devices.synchronise(setting)
         return outputs
 
     if setting.device_type != "cpu":
@@ -189,17 +174,17 @@ def _bind(
     return (lambda: bound(fresh())()) if mutates else bound(tensors)
 
 
-def _synchronise(setting: Setting) -> None:
-    if setting.device_type != "cpu":
-        torch.get_device_module(setting.device_type).synchronize()
+def _bind_on_device(
+    module: Any, source: Source, call: Call | None, inputs: Arrays
+) -> Callable[[], None]:
+    tensors = move_inputs(as_tensors(inputs), source.setting)
 
+    def compute() -> None:
+        given = [tensor.clone() for tensor in tensors] if source.graph.mutates_inputs else tensors
+        (call.bind(module, given) if call else functools.partial(module, *given))()
+        devices.synchronise(source.setting)
 
-def _peak_device_bytes(setting: Setting) -> int | None:
-    if setting.device_type == "cpu":
-        return None
-    if setting.device_type == "mps":
-        return torch.mps.driver_allocated_memory()  # it keeps no peak, and frees nothing unasked
-    return int(torch.get_device_module(setting.device_type).max_memory_allocated())
+    return compute
 
 
 def _profile(kind: str, call: Callable[[], object], trace: Path) -> list[Operator]:

@@ -127,9 +127,9 @@ class TorchScript(TorchEngine):
     def load(self, source: Source) -> LoadedGraph:
         import torch
 
-        from modelrace.engines.torch_based import modules
+        from modelrace.engines.torch_based import devices, modules
 
-        modules.take_device(self.setting)
+        devices.take(self.setting)
         module = torch.jit.load(source.artifact / _FILE, self.setting.device).eval()
         labels = dataclasses.replace(modules.labels_of(module, source), weight_bytes=None)
         call = _call_of(module, source.graph.call)
