@@ -1,5 +1,6 @@
 """Storing a race's results, and the raw measurements behind them."""
 
+import contextlib
 import dataclasses
 import json
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from modelrace.errors import StoreError
+from modelrace.history.spread import with_earlier_speedups
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.contestant_records import write_contestants
 from modelrace.pipeline.records import Run
@@ -23,8 +25,11 @@ def store_race(run: Run, raced: Raced, number: int) -> list[Row]:
         for entry in raced.entries
         for operator in entry.operators
     ]
-    results = to_table("results", [vars(row) for row in result_rows(run, raced, race_id)])
-    rows: list[Row] = results.to_pylist()
+    rows: list[Row] = [vars(row) for row in result_rows(run, raced, race_id)]
+    with contextlib.suppress(StoreError):  # writing fails too then, and keeps the rows
+        rows = with_earlier_speedups(run.store, rows)
+    results = to_table("results", rows)
+    rows = results.to_pylist()
     try:
         _store_modules(run, raced, race_id)
         if operators:

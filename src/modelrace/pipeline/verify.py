@@ -7,7 +7,7 @@ from modelrace.errors import Absent, ChildFailed, ModelraceError, Unsupported
 from modelrace.jobs import models as jobs
 from modelrace.kinds import registry as kinds
 from modelrace.pipeline.failing_inputs import with_failing_input
-from modelrace.pipeline.proof import prove
+from modelrace.pipeline.proof_cache import prove_or_reuse
 from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
 from modelrace.runner import lock
@@ -21,7 +21,7 @@ def verify_entry(run: Run, entry: Entry, threads: int) -> Entry:
     frozen_at = entry.exported.frozen_at
     progress.info("verify: %s", entry.name)
     try:
-        verified = prove(run, entry, threads)
+        verified = prove_or_reuse(run, entry, threads)
         _require_labels(entry, verified.labels)
         text = _text_of(run, entry, verified.tokens)
     except ModelraceError as error:
