@@ -2,7 +2,7 @@
 
 import torch
 
-from modelrace.spec.settings import Device, Setting
+from modelrace.spec.settings import Device, Setting, is_device
 
 _LOST_IN_TF32 = 2**-12
 _FIRST_WITH_TF32 = (8, 0)
@@ -36,7 +36,9 @@ def has_precision(setting: Setting) -> bool:
 
 
 def identify(setting: Setting) -> Device | None:
-    if setting.device_type not in ("cuda", "xpu"):
+    """None also where only another runtime sees it, as beside a torch built for CPUs."""
+    seen = any(is_device(setting.device, found) for found in listed())
+    if not seen or setting.device_type not in ("cuda", "xpu"):
         return None
     found = getattr(torch, setting.device_type).get_device_properties(setting.device)
     if setting.device_type == "cuda":
