@@ -21,7 +21,7 @@ SLOW := $(addprefix tests/,engines/llama_cpp fleet/test_hosts.py fleet/test_fail
 	kinds/text_generation shipping/test_ship.py models/sources compatibility engines/test_plugins.py \
 	kinds/test_new_kind.py environments/test_releases.py history/test_nights.py engines/inductor \
 	orchestration/test_alerts.py \
-	kinds/tensors shipping/test_masks.py)
+	kinds/tensors shipping/test_masks.py flows/test_graph.py engines/test_cuda.py)
 # One more worker than cores, since many tests wait on a server or a time-out.
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 

@@ -2,9 +2,10 @@
 
 A small convolutional network with random weights is exported, compiled, verified and raced by the
 same code as in `modelrace run`. Nothing is downloaded. It runs from a checkout that isn't
-installed, on torch 2.11 or later with numpy, psutil, safetensors and scipy, and skips a contestant
-whose runtime or device is missing. Without a GPU it checks the CPU. Exits with 1 on a fault, or
-when one of eager's times is more than 10% from the loop's. Run nothing else meanwhile.
+installed, on torch 2.11 or later with numpy, pillow, psutil, safetensors and scipy, and skips a
+contestant whose runtime or device is missing. Without a GPU it checks the CPU. Exits with 1 on a
+fault, or when one of eager's times is more than 10% from the loop's.
+Run nothing else meanwhile.
 """
 
 import argparse

@@ -103,19 +103,26 @@ class AotInductor(TorchEngine):
 
     def load(self, source: Source) -> LoadedGraph:
         import torch
+        from torch._inductor import config
 
         from modelrace.engines.aot_inductor.predict import PACKAGE, load_package
         from modelrace.engines.torch_based import devices, modules
 
         assert source.compiled
         devices.take(self.setting)
-        files = (file for file in (source.compiled / PACKAGE).rglob("*") if file.is_file())
+        files = [file for file in (source.compiled / PACKAGE).rglob("*") if file.is_file()]
         labels = dataclasses.replace(
             modules.labels_of(torch.nn.Module(), source),
             weight_dtype=None,
             weight_bytes=sum(file.stat().st_size for file in files),
         )
-        model = load_package(source.compiled, self.setting.device)
+        package = source.compiled / PACKAGE
+        if torch.__version__ < "2.15":  # another release, which may read only an archive
+            config.cpp.vec_isa_ok = True  # or each load would test the compiler
+            with zipfile.ZipFile(package := scratch() / "packed.pt2", "w") as packed:
+                for file in files:
+                    packed.write(file, file.relative_to(source.compiled))
+        model = load_package(package, self.setting.device)
         return dataclasses.replace(modules.wrap_module(model, source, labels, None), profile=None)
 
     def ship(self, source: Source, folder: Path) -> Shipped:

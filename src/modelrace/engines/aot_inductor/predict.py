@@ -10,12 +10,12 @@ from modelrace.spec.arrays import Runner
 PACKAGE = "package"
 
 
-def load_package(folder: Path, device: str) -> Callable[..., Any]:
+def load_package(package: Path, device: str) -> Callable[..., Any]:
     """From the unpacked archive. Given the archive itself, torch looks for a C++ compiler."""
     from torch._inductor import aoti_load_package
 
     index = int(device.partition(":")[2] or -1)
-    model = aoti_load_package(str(folder / PACKAGE), device_index=index)
+    model = aoti_load_package(str(package), device_index=index)
     # The library takes each input's strides on trust.
     return lambda *tensors: model(*(tensor.contiguous() for tensor in tensors))
 
@@ -30,4 +30,4 @@ def runners(folder: Path, settings: dict[str, Any]) -> Iterator[Runner]:
     set_up(settings)
     if settings["needs_torchvision"]:
         import torchvision  # noqa: F401 - it registers operators that the library calls
-    yield runner_of(load_package(folder, settings["device"]), settings)
+    yield runner_of(load_package(folder / PACKAGE, settings["device"]), settings)
