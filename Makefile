@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 READY := .venv/.ready
 
-.PHONY: setup demo test test-slow lint pins
+.PHONY: setup demo test test-slow test-heavy lint pins
 
 # Where PYTHONDONTWRITEBYTECODE is set, every child process would otherwise compile our source.
 setup: $(READY)
@@ -12,24 +12,29 @@ setup: $(READY)
 demo: setup
 	$(BIN)/modelrace run timm:resnet18.a1_in1k
 
-# These start a fleet, build other environments, quantise, compile, or take many exports or runs.
+# These start a fleet, quantise, compile, train, or take many exports or runs.
 # Workers take files in this order, so the longest come first.
-SLOW := $(addprefix tests/,engines/llama_cpp fleet/test_hosts.py fleet/test_failures.py engines/test_int8.py \
-	engines/test_remedies.py kinds/text_encoders/test_races.py \
-	kinds/object_detection/test_races.py kinds/encoder_decoders/test_races.py \
-	fleet/test_up.py engines/ipex engines/test_awkward_models.py flows/test_interruption.py \
-	kinds/text_generation shipping/test_ship.py models/sources compatibility engines/test_plugins.py \
-	kinds/test_new_kind.py environments/test_releases.py history/test_nights.py engines/inductor \
-	orchestration/test_alerts.py \
-	kinds/tensors shipping/test_masks.py flows/test_graph.py engines/test_cuda.py)
+SLOW := $(addprefix tests/,engines/llama_cpp engines/test_int8.py fleet/test_hosts.py \
+	fleet/test_failures.py fleet/test_up.py kinds/encoder_decoders/test_races.py \
+	kinds/object_detection/test_races.py kinds/text_encoders/test_races.py kinds/text_generation \
+	evaluation/test_scoring.py edge/test_project.py shipping/test_ship.py models/sources \
+	compatibility history/test_nights.py engines/inductor kinds/test_new_kind.py training \
+	orchestration/test_alerts.py kinds/tensors shipping/test_masks.py flows/test_graph.py \
+	engines/test_cuda.py)
+# These install gigabytes, or take the longest for the code that they cover.
+HEAVY := $(addprefix tests/,engines/ipex engines/test_remedies.py engines/test_awkward_models.py \
+	flows/test_interruption.py engines/test_plugins.py environments/test_releases.py)
 # One more worker than cores, since many tests wait on a server or a time-out.
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 test: setup
-	$(PYTEST) $(addprefix --ignore=,$(SLOW))
+	$(PYTEST) $(addprefix --ignore=,$(SLOW) $(HEAVY))
 
 test-slow: setup
 	$(PYTEST) --no-loadscope-reorder $(SLOW)
+
+test-heavy: setup
+	$(PYTEST) --no-loadscope-reorder $(HEAVY)
 
 lint: $(READY)
 	$(BIN)/ruff check .

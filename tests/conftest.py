@@ -6,11 +6,12 @@ import sys
 import tempfile
 import uuid
 
+import psutil
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from modelrace.runner.children import launchers
+from modelrace.runner.children import Runtime, launchers
 from modelrace.runner.telemetry import NO_TELEMETRY
 
 # Prefect reads its settings as it is imported, so this can't wait for a fixture.
@@ -32,6 +33,15 @@ settings.load_profile("seeded")
 def _import_each_runtime_once():
     with launchers.held():
         yield
+
+
+@pytest.fixture(autouse=True)
+def _end_idle_launchers_when_memory_is_short():
+    """Those of three workers come to 20 GB."""
+    memory = psutil.virtual_memory()
+    if memory.available < 0.3 * memory.total:
+        with launchers.frugal(True), launchers.used(Runtime(())):
+            pass
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,6 +14,7 @@ from modelrace.history import rules, series
 from modelrace.pipeline import resolve_host
 from modelrace.runner import nvidia
 from modelrace.spec.settings import Device, Setting
+from modelrace.store.result_row import memory_of
 from modelrace.suite.load import load_suite
 from support import ROOT, ZOO, statuses
 
@@ -144,3 +145,19 @@ def test_the_gpu_check_runs_without_prefect_or_the_other_runtimes(tmp_path):
     assert "torchscript: ok, p50" in done.stdout, done.stdout + done.stderr
     assert "eager-tf32: skipped" in done.stdout
     assert "p50 over the loop's" in done.stdout and "FAULT" not in done.stdout
+
+
+def test_memory_is_compared_by_a_measure_that_all_on_the_device_have():
+    on_gpu = {"device": "cuda", "peak_rss_bytes": 9, "peak_device_bytes": 1}
+    rows = [on_gpu | {"gpu_memory_bytes": 5}, on_gpu | {"gpu_memory_bytes": 6}]
+    rows.append({"device": "cpu", "peak_rss_bytes": 7})
+    assert [memory_of(row, rows) for row in rows] == [5, 6, 7]
+    assert memory_of(rows[0], [*rows, on_gpu]) == 1
+    assert memory_of(rows[0], [*rows, {"device": "cuda", "peak_rss_bytes": 8}]) == 9
+
+
+def test_a_contestant_that_breaks_under_a_new_driver_still_meets_its_baseline():
+    known = {"model": "net", "device_name": "A GPU", "device_driver": "580.1"}
+    broken = known | {"device_driver": "590.2"}
+    assert series.could_be(broken, known) and series.could_be(broken, {"model": "net"})
+    assert not series.could_be(broken | {"device_name": "Another"}, known)

@@ -101,8 +101,8 @@ def test_a_baseline_that_is_gone_is_unconfirmed_and_undoes_no_earlier_rematch(as
 
 
 def test_prune_spares_the_baseline_and_every_result(ask, runs, store):
+    assert {each["kind"] for each in ask("prune", "--older-than", "0")[1]} == {"proof"}
     before, results = set(store.glob("artifacts/*/[!.]*")), modelrace.results(store)
-    assert ask("prune", "--older-than", "0") == (0, [])
     ask("accept")
     assert ask("prune") == (0, [])
     would = ask("prune", "--older-than", "0", "--dry-run")[1]

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.ranking import ranking
 from modelrace.race.noise import Load
 from modelrace.race.records import RaceRecord, Turn
@@ -34,7 +35,7 @@ def ranks(field, gated=True, **options):
         )
         for each, (ms, mb, rss, right) in field.items()
     }
-    raced = SimpleNamespace(entries=entries, record=RaceRecord(turns))
+    raced = Raced(entries, 1, RaceRecord(turns), None, None)
     found = ranking(raced, rows, Suite(target="builtin:tcn", data="/data", **options))
     return [name for name, row in found.items() if row.rank], found
 

@@ -1,6 +1,7 @@
 """The interface of an engine. The coordinator reads its declarations; children call the rest."""
 
 import dataclasses
+import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -192,7 +193,7 @@ class Engine(ABC):
 
     def identify_device(self) -> Device | None:
         """The setting's device, if it is not the CPU and the runtime can name it."""
-        if self.setting.device_type != "cuda":
+        if self.setting.device_type != "cuda" or not importlib.util.find_spec("torch"):
             return None
         from modelrace.engines.torch_based import devices
 

@@ -119,7 +119,7 @@ def _memory(
     def grew(old: float | None, new: float | None) -> bool:
         return bool(old and new and new > max(old * (1 + threshold), old + _LEAST_MEMORY_BYTES))
 
-    old, new = memory_of(before), memory_of(after)
+    old, new = memory_of(before, [after]), memory_of(after, [before])
     if rematch and not rematch["problem"]:
         suspected = grew(old, new)
         kind = "device" if rematch.get("baseline_device_bytes") else "rss"

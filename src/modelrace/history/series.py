@@ -44,8 +44,10 @@ def _key(row: Row) -> str:
 
 
 def could_be(row: Row, known: Row) -> bool:
-    """A contestant that stopped early doesn't know its shape, or even its host."""
-    return all(row.get(part) in (None, known.get(part)) for part in (*PARTS, *WHERE_SET))
+    """A contestant that stopped early doesn't know its shape, or even its host. A new driver may
+    be what stopped it."""
+    parts = (*PARTS, "timed_lengths", *["device_name"] * bool(known.get("device_name")))
+    return all(row.get(part) in (None, known.get(part)) for part in parts)
 
 
 def describe(row: Row) -> str:

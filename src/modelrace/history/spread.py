@@ -10,7 +10,7 @@ from modelrace.store.layout import Store
 from modelrace.store.tables import Row
 
 _THE_SAME = """series host environment_id code_digest weights_digest structure_digest
-    artifact_digest options tuned"""
+    artifact_digest options tuned dynamic model_args"""
 _LAST = 20
 
 

@@ -5,6 +5,7 @@ import gc
 import math
 import statistics
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -143,13 +144,14 @@ class Contestant:
         return graph.profile(self._call, trace)
 
     def _bind_items(self) -> None:
-        """Each length is run once, since a runtime plans for a shape when it first meets it."""
+        """Each length is run first, since a runtime plans for a shape when it meets it. A CUDA
+        graph is recorded only in the second call."""
         session = self._session
         for inputs in session.snapshot.timed_inputs():
             self._items.append(session.lanes(inputs) or [session.bind(inputs)])
         for lanes in dict(zip(session.snapshot.timed_lengths, self._items, strict=True)).values():
             for call in lanes:
-                call()
+                time_calls(call, 1 if self._device == "cpu" else 3)
 
     def _time(self, calls: int, seconds: float) -> tuple[list[float], float | None]:
         """The latencies, and for concurrent requests how long they took together."""
@@ -166,11 +168,16 @@ class Contestant:
         return self._call.share_out(requests), (time.perf_counter() - started) * 1e3
 
     def _time_on_device(self) -> float | None:
-        inputs = self._session.snapshot.inputs(TIMED)
-        if self._lanes or not (call := self._session.bind_on_device(inputs)):
+        """It takes a little more of the device's memory, and is not worth losing a row for."""
+        if self._lanes or self._device == "cpu":
             return None
-        time_calls(call, 3, _COMPUTE_S / 4)
-        return statistics.median(time_calls(call, 5, _COMPUTE_S))
+        try:
+            if call := self._session.bind_on_device(self._session.snapshot.inputs(TIMED)):
+                time_calls(call, 3, _COMPUTE_S / 4)
+                return statistics.median(time_calls(call, 5, _COMPUTE_S))
+        except Exception:
+            traceback.print_exc()
+        return None
 
     def _labels(self) -> Labels:
         """The first graph's, unless another has fallen back to some other device."""

@@ -18,8 +18,8 @@ from modelrace.runner.host import cpu_identity
 from modelrace.spec.measurements import Verified
 from modelrace.store import artifacts
 
-_STEERING = """ATEN_ DNNL_ GGML_ KMP_ LD_ MKL MKLDNN_ OMP_ ONEDNN_ OPENBLAS_ OPENVINO_ ORT_ OV_
-    PYTORCH_ TORCH XNN"""
+_STEERING = """ATEN_ BIGDL_ CT2_ DNNL_ GGML_ GLIBC_ IPEX_ KMP_ LD_ LIBXSMM_ LLAMA_ MKL OMP_ ONEDNN_
+    OPENBLAS_ OPENVINO_ ORT_ OV_ PYTORCH_ TORCH XNN"""
 """How the variables start that can change which kernels a runtime picks."""
 
 

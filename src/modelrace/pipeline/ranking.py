@@ -1,6 +1,6 @@
 """Ranking a race's finishers by the suite's objective and limits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from modelrace import units
@@ -11,11 +11,8 @@ from modelrace.store.result_row import ResultRow, memory_of
 from modelrace.suite.spec import Suite
 
 # Formats differ by their headers, and a process's peak memory from one start to the next.
-_COSTS: dict[str, tuple[Callable[[ResultRow], int | None], float]] = {
-    "size": (lambda row: row.artifact_bytes, 1.01),
-    "memory": (lambda row: memory_of(vars(row)), 1.02),
-}
-"""For these objectives: what is compared, and the ratio under which two contestants tie."""
+_SLACK = {"size": 1.01, "memory": 1.02}
+"""For these objectives, the ratio under which two contestants tie."""
 
 
 def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[str, ResultRow]:
@@ -35,10 +32,9 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
         for name, entry in finishers.items()
     }
     ranked = [name for name in order if not reasons[name]]
-    if ranked and suite.objective in _COSTS:
-        cost_of, slack = _COSTS[suite.objective]
-        costs = {name: _measured(cost_of(rows[name])) for name in order}
-        near = slack * min(costs[name] for name in ranked)
+    if ranked and suite.objective in _SLACK:
+        costs = {name: _cost(rows[name], rows.values(), suite.objective) for name in order}
+        near = _SLACK[suite.objective] * min(costs[name] for name in ranked)
         order.sort(key=lambda name: 0 if name in ranked and costs[name] <= near else costs[name])
         ranked = [name for name in order if name in ranked]
         ties: dict[str, bool | None] = {name: costs[name] <= near for name in ranked}
@@ -54,6 +50,11 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
         else replace(rows[name], unranked=reasons[name])
         for name in order
     }
+
+
+def _cost(row: ResultRow, race: Iterable[ResultRow], objective: str) -> float:
+    is_size = objective == "size"
+    return _measured(row.artifact_bytes if is_size else memory_of(vars(row), map(vars, race)))
 
 
 def _with_places_of(chosen: list[str], names: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from modelrace.report.generation import generation_tables
 from modelrace.report.verdict import describe_subnormals, verdict
 from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.settings import PRECISIONS
+from modelrace.store.result_row import memory_of
 from modelrace.store.tables import Row, races
 from modelrace.suite.pools import LOCAL
 
@@ -90,7 +91,8 @@ def _summary(group: list[list[Row]]) -> Summary:
             more_tables.append(_by_device(race, devices, prefix))
         more_tables += generation_tables(race, prefix)
     if any(row["noisy"] for row in rows):
-        verdicts.append("Other work kept the CPUs busy. Stop it and run again.")
+        gpu = " or the GPU" * any(row["noisy"] and row["device_name"] for row in rows)
+        verdicts.append(f"Other work kept the CPUs{gpu} busy. Stop it and run again.")
     speeds = ["p50 ms", *_rates(first), "speed-up (95%)"]
     figures = [*speeds, "size", "load ms", "memory", "max diff", *_scores(first)]
     table = Cells([*(["pool"] if on_fleet else []), "#", "engine", "status"], figures, cells)
@@ -207,7 +209,7 @@ def _ranking(race: Sequence[Row]) -> list[list[str]]:
             _speedup(row),
             units.size(row["artifact_bytes"]),
             units.figure(row["load_ms"]),
-            units.size(row["peak_rss_bytes"]),
+            units.size(memory_of(row, race)),
             _difference(row["max_abs_diff"]),
             *_scores(row).values(),
         ]

@@ -216,7 +216,7 @@ def _advice(race: Sequence[Row]) -> str:
         return f"stay on {name}; no export {'qualifies' if unranked else 'is ok'}"
     gain = _gain(best, race)
     if objective in ("size", "memory"):
-        cost = best["artifact_bytes"] if objective == "size" else memory_of(best)
+        cost = best["artifact_bytes"] if objective == "size" else memory_of(best, race)
         among = f", and the fastest of {len(tied)} that tie" if tied[1:] else ""
         return f"ship {name}, {_BEST[objective]} at {units.size(cost)}{among}; it is {gain}"
     if objective == "throughput":

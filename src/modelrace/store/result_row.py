@@ -1,6 +1,6 @@
 """A row of the results table. docs/store.md says what the columns mean."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -182,7 +182,17 @@ class ResultRow:
     gpu_memory_bytes: int | None = None
 
 
-def memory_of(row: Mapping[str, Any]) -> int | None:
-    """What a contestant needs of the memory that its model is in: its device's, if it has one."""
-    sizes = (row.get(name) for name in ("gpu_memory_bytes", "peak_device_bytes", "peak_rss_bytes"))
-    return next(filter(None, sizes), None)
+def memory_of(row: Mapping[str, Any], among: Iterable[Mapping[str, Any]]) -> int | None:
+    """What a contestant needs of its device's memory, by a measure that the others there have too.
+
+    Without one, or on the CPU, it is of the host's.
+    """
+    there = [each for each in among if each["peak_rss_bytes"] and _is_on_device(each)]
+    columns = ("gpu_memory_bytes", "peak_device_bytes") if _is_on_device(row) else ()
+    shared = (name for name in columns if all(each.get(name) for each in (row, *there)))
+    size: int | None = row[next(shared, "peak_rss_bytes")]
+    return size
+
+
+def _is_on_device(row: Mapping[str, Any]) -> bool:
+    return bool(row.get("device_name")) or row.get("device") not in (None, "cpu")

@@ -46,7 +46,7 @@ def test_openvino_fuses_grouped_query_attention_with_its_cache(llama_store):
     row = by_contestant(modelrace.results(llama_store))["openvino"]
     profiles = modelrace.results(llama_store, table="profiles")
     operators = set(profiles[profiles.contestant_id == row["contestant_id"]].operator)
-    assert "ScaledDotProductAttention" in operators and "Softmax" not in operators
+    assert "ScaledDotProductAttentionWithKVCache" in operators and "Softmax" not in operators
 
 
 def test_inductor_generates_with_a_fixed_cache(race, gpt2):

@@ -20,7 +20,7 @@ class Inductor(TorchEngine):
 
     @property
     def options(self) -> Mapping[str, Any]:
-        mode = {"mode": "reduce-overhead"} if self.setting.variant else {}
+        mode = {"mode": "reduce-overhead"} if self.setting.variant == "cudagraphs" else {}
         return {"backend": "inductor", "fullgraph": True, **mode}
 
     def runtime(self, snapshot: Snapshot | None) -> Runtime:

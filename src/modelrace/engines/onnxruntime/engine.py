@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 
 _FILE = "model.onnx"
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_BOUND = "bound"
 _FOR_CUDA = "onnxruntime-gpu[cuda,cudnn]"
 _TYPE_NAMES = {"FLOAT": "fp32", "FLOAT16": "fp16", "BFLOAT16": "bf16", "DOUBLE": "fp64"}
 _TYPE_NAMES |= {"INT8": "int8", "UINT8": "uint8", "INT4": "int4", "UINT4": "uint4"}
@@ -65,7 +66,7 @@ class OnnxRuntime(Engine):
     )
     supplied_suffixes: ClassVar[tuple[str, ...]] = (".onnx",)
     precisions = {"cpu": ("fp32", "int8", "int4"), "cuda": ("fp32", "fp16", "tf32")}  # noqa: RUF012
-    named_variants = {"bound": ("cpu", "cuda")}  # noqa: RUF012
+    named_variants = {_BOUND: ("cpu", "cuda")}  # noqa: RUF012
     generator_precisions = ("int4",)
     cache_grows = True
     dynamic = True
@@ -88,8 +89,13 @@ class OnnxRuntime(Engine):
 
     def for_decoders(self) -> Engine | None:
         """On a GPU, each step would copy the whole cache to the host and back."""
-        is_plain = self.setting.device_type == "cpu" and not self.setting.variant
+        is_plain = self.setting.device_type == "cpu" and self.setting.variant != _BOUND
         return OnnxRuntimeDecoder(self.setting) if is_plain else None
+
+    def parts(self, graph: Graph) -> Sequence[Graph]:
+        if (parts := super().parts(graph))[1:] and self.setting.variant == _BOUND:
+            raise Unsupported("a cache that grows can't stay in bound buffers")
+        return parts
 
     def recipes(self, snapshot: Snapshot) -> tuple[str, ...]:
         if snapshot.is_hybrid:
@@ -169,7 +175,7 @@ class OnnxRuntime(Engine):
 
         def bind(inputs: Arrays) -> Callable[[], Any]:
             named = {name: inputs[index] for name, index in feeds.items()}
-            if self.setting.variant:
+            if settings["bound"]:
                 return functools.partial(BoundBuffers(session, settings), named)
             return functools.partial(session.run, None, named)
 
@@ -239,7 +245,7 @@ class OnnxRuntime(Engine):
             "takes_turns": source.graph.name != MAIN,
             "optimize": remedies.NO_FUSION not in self.setting.remedy,
             "tf32": self.setting.precision == "tf32",
-            "bound": bool(self.setting.variant),
+            "bound": self.setting.variant == _BOUND,
         }
 
 

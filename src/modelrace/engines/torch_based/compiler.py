@@ -87,6 +87,6 @@ def compiled(
         raise Unsupported("torch.compile compiled nothing, and ran the model in eager")
     if mode:
         call()  # the first only warms up, and the second records
-        if "cudagraph_recorded_non_static_inputs" not in counters["inductor"]:
+        if not any(name.startswith("cudagraph_recorded") for name in counters["inductor"]):
             raise Unsupported("torch.compile recorded no CUDA graph. The log has its reason")
     return loaded, compile_ms

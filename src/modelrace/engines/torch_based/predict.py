@@ -16,7 +16,8 @@ from modelrace.spec.arrays import Arrays, Runner
 
 def set_up(settings: dict[str, Any]) -> None:
     torch.set_num_threads(settings["threads"])
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = settings["tf32"]
+    tf32 = settings.get("tf32", False)
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = tf32
 
 
 def runner_of(module: Callable[..., Any], settings: dict[str, Any]) -> Runner:
