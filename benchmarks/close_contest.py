@@ -17,8 +17,8 @@ from modelrace.pipeline.export import export_entry
 from modelrace.pipeline.prepare import prepare_case
 from modelrace.pipeline.records import Entry, Run
 from modelrace.pipeline.verify import verify_entry
-from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
+from modelrace.runner.launchers import launchers
 from modelrace.spec.settings import Setting
 from modelrace.store.layout import Store
 from modelrace.suite.load import load_suite

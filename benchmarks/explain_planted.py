@@ -19,7 +19,7 @@ from wrong_exports import PLANTED, export, faults, models
 
 import modelrace
 from modelrace.api.results import explain_stored
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 from modelrace.store.layout import Store
 
 MODELS, TARGET = 20, 18

@@ -34,8 +34,9 @@ from modelrace.race.records import Entrant, RaceRecord
 from modelrace.race.statistics import latency_of
 from modelrace.race.turns import run_race
 from modelrace.runner import nvidia
-from modelrace.runner.children import Child, Runtime, launchers
+from modelrace.runner.children import Child
 from modelrace.runner.host import available_cores, cpu_precisions
+from modelrace.runner.launchers import Runtime, launchers
 from modelrace.runner.side_by_side import side_by_side
 from modelrace.spec.cases import Case
 from modelrace.spec.exports import LoadSpec

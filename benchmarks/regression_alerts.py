@@ -15,7 +15,7 @@ from cpu_load import cpu_load
 import modelrace
 from modelrace.cli.output import set_up_screen
 from modelrace.progress import progress
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 
 MODEL = """# night {night}
 from torch import nn

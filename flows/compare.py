@@ -7,7 +7,7 @@ from modelrace.history.comparison import pair_up
 from modelrace.orchestration.run_logs import run_log
 from modelrace.orchestration.supervision import supervised
 from modelrace.pipeline.records import Run
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 from modelrace.store.layout import Store
 from modelrace.store.tables import run_rows
 from modelrace.suite.spec import Suite

@@ -18,9 +18,9 @@ from modelrace.pipeline.repair import needs_repair
 from modelrace.pipeline.resolve_host import within_cores
 from modelrace.pipeline.slots import for_each, import_runtimes
 from modelrace.pipeline.tune import is_tunable
-from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
 from modelrace.runner.interrupts import uninterrupted
+from modelrace.runner.launchers import launchers
 from modelrace.spec.settings import CONTROL, Setting
 from modelrace.store.tables import Row, stored_race
 from modelrace.tasks.exports import export_all

@@ -9,8 +9,8 @@ from modelrace.orchestration.run_logs import run_log
 from modelrace.orchestration.steps import graph
 from modelrace.pipeline.entries import create_entry
 from modelrace.pipeline.records import Run
-from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
+from modelrace.runner.launchers import launchers
 from modelrace.spec.settings import CONTROL
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row

@@ -21,8 +21,8 @@ from modelrace.pipeline.orders import Order, Race
 from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.pipeline.train import with_weights
 from modelrace.report.verdict import shortfalls
-from modelrace.runner.children import launchers
 from modelrace.runner.host import available_cores
+from modelrace.runner.launchers import launchers
 from modelrace.spec.cases import Case
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row

@@ -9,7 +9,7 @@ from modelrace.orchestration.run_logs import run_log
 from modelrace.orchestration.steps import graph, made_from
 from modelrace.pipeline.records import Run
 from modelrace.pipeline.train import write_weights
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row
 from modelrace.suite.paths import is_elsewhere

@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from modelrace.runner.children import Runtime, launchers
+from modelrace.runner.launchers import Runtime, launchers
 from modelrace.runner.telemetry import NO_TELEMETRY
 
 # Prefect reads its settings as it is imported, so this can't wait for a fixture.

@@ -21,7 +21,8 @@ from playwright.sync_api import sync_playwright
 
 import modelrace
 from modelrace.jobs.models import write_snapshot
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.trust import Trust
 from modelrace.store.schema import RESULTS
 from modelrace.suite.load import load_suite

@@ -6,7 +6,7 @@ import dataclasses
 from modelrace.edge import evidence
 from modelrace.edge.sheets import read_sheet
 from modelrace.edge.subjects import workload_of
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 
 TARGETS = {
     "resnet18": "torchvision:resnet18",

@@ -4,7 +4,7 @@ from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.environments.side import SideEnvironment
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import Exported
 from modelrace.spec.graphs import Graph, Labels, Loaded, LoadedDecoder

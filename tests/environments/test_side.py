@@ -10,7 +10,8 @@ from modelrace.environments.installed import Environment
 from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Absent
 from modelrace.runner import protocol
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from support import ZOO, statuses
 
 

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from modelrace.runner import lock
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from modelrace.runner.side_by_side import side_by_side
 
 

@@ -14,8 +14,9 @@ from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
 from modelrace.redaction import with_variables_named
 from modelrace.runner import lock
-from modelrace.runner.children import Child, Runtime, launchers
+from modelrace.runner.children import Child
 from modelrace.runner.host import available_cores
+from modelrace.runner.launchers import Runtime, launchers
 from modelrace.runner.telemetry import NO_TELEMETRY
 from modelrace.spec import trust
 from modelrace.spec.inspection import Inspection

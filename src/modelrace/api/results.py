@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 from modelrace.spec import trust
 from modelrace.spec.targets import user_path
 from modelrace.store.layout import Store

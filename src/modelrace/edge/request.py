@@ -15,7 +15,7 @@ from modelrace.edge.projection import GRID_G_PER_KWH, Question, peak_of, project
 from modelrace.edge.subjects import Baseline, Subject
 from modelrace.errors import BadInput, unknown_name
 from modelrace.history.baselines import History
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 from modelrace.spec.targets import user_path
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, find_run, run_rows

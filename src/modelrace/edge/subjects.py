@@ -17,8 +17,9 @@ from modelrace.jobs.devices import measure_peak_tops
 from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
 from modelrace.runner import lock
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
 from modelrace.runner.host import cpu_model
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.workload import Workload
 from modelrace.store.tables import Row, races
 from modelrace.suite.load import load_suite

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from modelrace.datasets.calibration import Calibration
 from modelrace.environments.side import SideEnvironment
 from modelrace.errors import Unsupported
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate
 from modelrace.spec.exports import Exported, LoadSpec

@@ -16,7 +16,7 @@ from modelrace.orchestration.server import prefect_api
 from modelrace.pipeline.fetch import fetch_files
 from modelrace.pipeline.records import Run
 from modelrace.pipeline.upload import copy_files, with_moved_paths
-from modelrace.runner.children import launchers
+from modelrace.runner.launchers import launchers
 from modelrace.store.layout import Store
 from modelrace.store.tables import Row, create_tables
 from modelrace.suite import paths

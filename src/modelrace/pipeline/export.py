@@ -15,7 +15,7 @@ from modelrace.kinds import registry as kinds
 from modelrace.pipeline.records import Entry, Run
 from modelrace.progress import progress
 from modelrace.runner import lock
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.exports import Exported
 from modelrace.spec.graphs import MAIN, DecoderGraph, Graph
 from modelrace.spec.settings import Setting

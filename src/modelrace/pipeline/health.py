@@ -12,7 +12,8 @@ from modelrace.environments.installed import Environment
 from modelrace.errors import DamageWarning, ModelraceError
 from modelrace.jobs.devices import list_devices
 from modelrace.runner import host, linux, lock
-from modelrace.runner.children import Child, launchers
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import launchers
 from modelrace.store.files import free_bytes, nearest_existing
 from modelrace.store.layout import FORMAT_VERSION, Store
 from modelrace.store.tables import Row, read_table, run_ids

@@ -15,8 +15,8 @@ from modelrace.pipeline.records import Entry, Prepared, Run
 from modelrace.progress import progress
 from modelrace.race import gate
 from modelrace.runner import lock
-from modelrace.runner.children import Runtime
 from modelrace.runner.host import available_cores, int8_saturates
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.graphs import DECODER, ENCODER
 from modelrace.spec.scores import Trial

@@ -15,7 +15,8 @@ from modelrace.progress import progress
 from modelrace.race import gate
 from modelrace.race.records import Entrant, TuningTrial
 from modelrace.redaction import redacted
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.cases import Case
 from modelrace.spec.exports import Exported, LoadSpec
 from modelrace.spec.measurements import Verified

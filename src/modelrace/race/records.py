@@ -7,7 +7,7 @@ from pathlib import Path
 
 from modelrace.errors import ModelraceError
 from modelrace.race.noise import Load
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.exports import LoadSpec
 from modelrace.spec.measurements import Peaks, Started
 from modelrace.spec.settings import Knob

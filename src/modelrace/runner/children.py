@@ -4,161 +4,25 @@ import contextlib
 import os
 import signal
 import socket
-import subprocess
-import sys
-import tempfile
-import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, BinaryIO, ParamSpec, Self, TypeVar, cast
+from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from modelrace.errors import ChildFailed
 from modelrace.progress import advance
-from modelrace.runner import linux, logs
-from modelrace.runner.launcher import NUMBER
+from modelrace.runner import logs
+from modelrace.runner.launcher import CHILD, NUMBER
+from modelrace.runner.launchers import END_TIMEOUT_S, Runtime, launchers
 from modelrace.runner.protocol import Advance, Reply, Request
 from modelrace.runner.side_by_side import LOOK_EVERY_S, end_if_abandoned, is_beside_others
-from modelrace.runner.telemetry import NO_TELEMETRY
 
 # Importing a runtime is not the model's doing, so --timeout doesn't cover it.
 _START_TIMEOUT_S = 600
-_END_TIMEOUT_S = 30
 KILLED = "the process was killed (SIGKILL), perhaps for lack of memory"
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-_BOOT = Path(__file__).with_name("boot.py")
-
-
-@dataclass(frozen=True)
-class Runtime:
-    """What a child has imported before its first request. Equal runtimes share a launcher."""
-
-    imports: tuple[str, ...]
-    variables: tuple[tuple[str, str], ...] = ()
-    copy: int = 0
-    packages: Path | None = None
-    """A folder of further packages to import from."""
-    python: Path | None = None
-    """The interpreter of a side environment."""
-    on_device: bool = False
-
-    @property
-    def preloaded(self) -> tuple[str, ...]:
-        """What the launcher imports. The child imports the rest.
-
-        Many libraries ask torch about GPUs as they are imported. That starts the driver, which
-        then fails in a forked child, even one that only asks again.
-        """
-        careful = "torch" in self.imports and (self.on_device or linux.has_gpu_driver())
-        return ("torch",) if careful else self.imports
-
-    def environ(self) -> dict[str, str]:
-        variables = dict(self.variables)
-        if self.packages:
-            folders = (str(self.packages), os.environ.get("PYTHONPATH"))
-            variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        # A fixed hash seed keeps dict layouts, and so Python's overhead, alike in every process.
-        return {**inherited, **NO_TELEMETRY, "PYTHONHASHSEED": "0", **variables}
-
-
-class _Launcher:
-    def __init__(self, runtime: Runtime) -> None:
-        self.control, theirs = socket.socketpair()
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
-        with theirs:
-            # -P: a file in the user's folder must not shadow a library.
-            boot = [runtime.python or sys.executable, "-P", "-u", _BOOT]
-            self.process = subprocess.Popen(
-                [*boot, str(theirs.fileno()), *runtime.preloaded],
-                stdin=subprocess.DEVNULL,
-                stdout=self._output,
-                stderr=self._output,
-                pass_fds=[theirs.fileno()],
-                env=runtime.environ(),
-                start_new_session=True,  # it must outlive a signal to our group, to clean up
-            )
-
-    def pass_on_output(self, log: BinaryIO) -> None:
-        """Move what the imports printed into a child's log."""
-        with contextlib.suppress(OSError, ValueError):  # another thread may have found it dead
-            printed = os.pread(self._output.fileno(), 1 << 20, 0)
-            self._output.truncate(0)
-            self._output.seek(0)
-            log.write(printed)
-
-    def close(self) -> None:
-        self.control.close()
-        try:
-            self.process.wait(_END_TIMEOUT_S)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
-        self._output.close()
-
-
-class _Launchers:
-    """The live launchers. They last as long as anyone holds them."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._live: dict[Runtime, _Launcher] = {}
-        self._children: Counter[Runtime] = Counter()
-        self._frugal = 0
-
-    @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
-        """Keep launchers between children, so that each runtime is imported only once."""
-        with self._lock:
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                while not self._holders and self._live:
-                    self._live.popitem()[1].close()
-
-    @contextlib.contextmanager
-    def frugal(self, wanted: bool) -> Iterator[None]:
-        """Meanwhile, starting a child ends the launchers that have none. Each takes 400 MB."""
-        with self._lock:
-            self._frugal += wanted
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._frugal -= wanted
-
-    @contextlib.contextmanager
-    def used(self, runtime: Runtime) -> Iterator[None]:
-        """For as long as one child lives."""
-        with self.held():
-            with self._lock:
-                self._children[runtime] += 1
-                for idle in [r for r in self._live if self._frugal and not self._children[r]]:
-                    self._live.pop(idle).close()
-            try:
-                yield
-            finally:
-                with self._lock:
-                    self._children[runtime] -= 1
-
-    def get(self, runtime: Runtime) -> _Launcher:
-        with self._lock:
-            if runtime in self._live and self._live[runtime].process.poll() is not None:
-                self._live.pop(runtime).close()
-            if runtime not in self._live:
-                self._live[runtime] = _Launcher(runtime)
-            return self._live[runtime]
-
-
-launchers = _Launchers()
 
 
 class Child:
@@ -209,7 +73,7 @@ class Child:
         with log.open("ab", buffering=0) as output:
             with their_lifeline, their_talk, contextlib.suppress(OSError):
                 descriptors = [their_lifeline.fileno(), their_talk.fileno(), output.fileno()]
-                socket.send_fds(launcher.control, [b"+"], descriptors)
+                socket.send_fds(launcher.control, [CHILD], descriptors)
             has_started = _has_input(self._lifeline, _START_TIMEOUT_S)
             pid = self._read_number() if has_started else None
             launcher.pass_on_output(output)
@@ -258,7 +122,7 @@ class Child:
         return self._ending
 
     def _read_number(self) -> int | None:
-        self._lifeline.settimeout(_END_TIMEOUT_S)
+        self._lifeline.settimeout(END_TIMEOUT_S)
         try:
             data = self._lifeline.recv(NUMBER.size)
         except OSError:

@@ -3,6 +3,8 @@
 It runs no model, so each child starts with no thread pool, cache or allocation of another's.
 It also cleans up after them: when the coordinator's end of a socket closes, for whatever
 reason, it kills the process groups that depended on it.
+
+It also forks other launchers, its branches, which import only what it lacks.
 """
 
 import contextlib
@@ -28,6 +30,7 @@ from typing import NoReturn
 from modelrace.runner import linux, protocol
 
 NUMBER = struct.Struct("q")
+CHILD, BRANCH = b"+", b"/"
 # With what it imports, this is most of our code that any child runs.
 _OURS = "modelrace.jobs.contestant"
 
@@ -38,6 +41,7 @@ def main(control: socket.socket, modules: list[str]) -> None:
     gc.freeze()  # or each child's first full collection would copy every page that it shares
     resident = linux.resident_file_ranges()
     children: dict[socket.socket, tuple[int, Path]] = {}
+    branches: list[int] = []
     try:
         while True:
             for ready in select.select([control, *children], [], [])[0]:
@@ -48,6 +52,15 @@ def main(control: socket.socket, modules: list[str]) -> None:
                 message, descriptors, _, _ = socket.recv_fds(control, 1, 3)
                 if not message:
                     return
+                if message == BRANCH:
+                    if (pid := _fork()) == 0:
+                        for inherited in (control, *children):
+                            inherited.close()
+                        _be_branch(descriptors[0], descriptors[1], resident)
+                    branches = [pid, *(b for b in branches if not os.waitpid(b, os.WNOHANG)[0])]
+                    for descriptor in descriptors:
+                        os.close(descriptor)
+                    continue
                 lifeline = socket.socket(fileno=descriptors[0])
                 talk, log = descriptors[1:]
                 scratch = Path(tempfile.gettempdir(), f"modelrace-child-{secrets.token_hex(8)}")
@@ -63,6 +76,8 @@ def main(control: socket.socket, modules: list[str]) -> None:
     finally:
         for child in children.values():
             _end(*child)
+        for pid in branches:  # they die with us, and must clean up first
+            os.waitpid(pid, 0)
 
 
 def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None:
@@ -102,6 +117,21 @@ def _fork() -> int:
         os.read(reading, 1)
     os.close(reading)
     return pid
+
+
+def _be_branch(control: int, log: int, resident: list[tuple[int, int]]) -> NoReturn:
+    try:
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        os.close(log)
+        linux.make_resident(resident)
+        with Connection(os.dup(control)) as connection:
+            modules = connection.recv()
+        main(socket.socket(fileno=control), modules)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
 
 
 def _be_child(talk: int, log: int, resident: list[tuple[int, int]], scratch: Path) -> NoReturn:

@@ -19,7 +19,8 @@ from modelrace.pipeline.records import Entry
 from modelrace.pipeline.reload import reload_entry
 from modelrace.progress import progress
 from modelrace.runner import lock
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from modelrace.shipping.manifest import write_manifest
 from modelrace.shipping.script import predict_script
 from modelrace.store import artifacts

@@ -12,7 +12,8 @@ from modelrace.engines.openvino.predict import bind_inputs
 from modelrace.jobs.compiling import check_compiled, compile_into
 from modelrace.jobs.exports import export_graph
 from modelrace.jobs.models import write_snapshot
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.cases import Case
 from modelrace.spec.exports import LoadSpec
 from modelrace.spec.graphs import MAIN

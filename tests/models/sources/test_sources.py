@@ -6,7 +6,8 @@ import pytest
 from modelrace import BadInput
 from modelrace.jobs.exports import export_graph
 from modelrace.jobs.models import write_snapshot
-from modelrace.runner.children import Child, Runtime
+from modelrace.runner.children import Child
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.cases import Case
 from modelrace.spec.graphs import MAIN
 from modelrace.spec.input_shapes import InputShape

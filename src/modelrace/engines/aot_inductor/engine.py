@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import TorchEngine
 from modelrace.errors import Unsupported
-from modelrace.runner.children import Runtime
 from modelrace.runner.host import cpu_identity
+from modelrace.runner.launchers import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.exports import Exported
 from modelrace.spec.graphs import LoadedGraph

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from modelrace.engines.base import Engine, QuantizeJob, Shipped, Source
 from modelrace.errors import Unsupported
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.exports import Exported
 from modelrace.spec.graphs import (

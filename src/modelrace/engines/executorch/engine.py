@@ -14,7 +14,7 @@ from modelrace.engines.executorch.predict import PROGRAM_FILE, decoders, method_
 from modelrace.engines.executorch.profiler import profile_program
 from modelrace.errors import BadInput
 from modelrace.models.greedy import GreedyDecoder, fixed_steps
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.exports import SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, Loaded, LoadedDecoder, LoadedGraph
 from modelrace.spec.snapshot import Snapshot

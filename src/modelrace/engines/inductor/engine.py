@@ -7,7 +7,7 @@ from typing import Any
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import COMPILER_IMPORTS, TorchEngine
 from modelrace.errors import Unsupported
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.graphs import DecoderGraph, LoadedGraph
 from modelrace.spec.snapshot import Snapshot
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from modelrace.engines.base import Source
 from modelrace.engines.torch_based.base import COMPILER_IMPORTS, TorchEngine
 from modelrace.environments.side import SideEnvironment
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.graphs import Labels, LoadedGraph
 from modelrace.spec.snapshot import Snapshot
 

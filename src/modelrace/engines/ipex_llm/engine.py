@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from modelrace.engines.base import Source
 from modelrace.engines.torch_based.base import TorchEngine
 from modelrace.environments.side import SideEnvironment
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.graphs import LoadedGraph
 from modelrace.spec.settings import LOW_BIT
 from modelrace.spec.snapshot import Snapshot

@@ -12,7 +12,7 @@ from modelrace.engines.llama_cpp.predict import GGUF_FILE, LlamaContext, decoder
 from modelrace.environments.side import SideEnvironment
 from modelrace.errors import BadInput, ModelraceError, Unsupported
 from modelrace.models.greedy import GreedyDecoder
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.exports import SUPPLIED, Exported
 from modelrace.spec.graphs import DecoderGraph, Graph, Labels, LoadedDecoder, LoadedGraph
 from modelrace.spec.snapshot import Snapshot

@@ -23,7 +23,7 @@ from modelrace.engines.onnxruntime.predict import (
 from modelrace.engines.onnxruntime.profiler import profile_session
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.runner.protocol import scratch
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate

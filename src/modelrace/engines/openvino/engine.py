@@ -20,8 +20,8 @@ from modelrace.engines.openvino.convert import REMEDIES, convert_to_ir, type_nam
 from modelrace.engines.openvino.predict import bind_inputs, decoders, runners, stateful_step
 from modelrace.errors import BadInput, Unsupported
 from modelrace.models.greedy import GreedyDecoder
-from modelrace.runner.children import Runtime
 from modelrace.runner.host import cpu_identity, cpu_precisions
+from modelrace.runner.launchers import Runtime
 from modelrace.runner.mapped import releasing_pages
 from modelrace.spec.arrays import Arrays
 from modelrace.spec.blame import Intermediate

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from modelrace.engines.base import Engine
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.settings import Device, Knob
 from modelrace.spec.snapshot import Snapshot
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from modelrace.engines.base import Shipped, Source
 from modelrace.engines.torch_based.base import TorchEngine
 from modelrace.errors import BadInput, Mismatch, Unsupported, one_line
-from modelrace.runner.children import Runtime
+from modelrace.runner.launchers import Runtime
 from modelrace.spec.calls import Call, Slot, to_template
 from modelrace.spec.exports import GRAPH_FILE, SUPPLIED, Exported
 from modelrace.spec.graphs import Graph, LoadedGraph
