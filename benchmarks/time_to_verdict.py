@@ -27,7 +27,7 @@ name: {backend}
 backend: {{model: {model}, device: cpu, task: feature-extraction, {more}}}
 scenario: {{memory: true, latency: true, input_shapes: {{batch_size: 1, sequence_length: 128}}}}
 """
-TARGETS = {"empty store": 0.75, "warm store": 0.5}
+TARGETS = {"empty store": 0.4, "warm store": 0.25}
 
 
 def wall_s(command: list[str | Path], folder: Path) -> float:
