@@ -64,7 +64,7 @@ def test_the_source_uses_no_test_library():
 @pytest.mark.parametrize(
     ("folders", "absent"),
     [
-        ("cli api fleet flows tasks shipping report edge", RUNTIMES),
+        ("cli api fleet flows tasks shipping selection report edge", RUNTIMES),
         ("pipeline", f"{RUNTIMES} prefect"),
         ("jobs", f"{RUNTIMES} prefect pandas pyarrow pydantic scipy PIL"),
     ],

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from modelrace.api.history import compare
     from modelrace.api.racing import run
     from modelrace.api.results import project, results, ship
+    from modelrace.api.selection import choose
     from modelrace.suite.spec import Suite
     from modelrace.tasks.project import project_task
 
@@ -19,6 +20,7 @@ __all__ = [
     "BadInput",
     "ModelraceError",
     "Suite",
+    "choose",
     "compare",
     "project",
     "project_task",
@@ -30,6 +32,7 @@ __all__ = [
 # Loaded on first use, since every child process imports this package too.
 _HOMES = dict.fromkeys(("project", "results", "ship"), "modelrace.api.results") | {
     "Suite": "modelrace.suite.spec",
+    "choose": "modelrace.api.selection",
     "compare": "modelrace.api.history",
     "project_task": "modelrace.tasks.project",
     "run": "modelrace.api.racing",

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from modelrace.cli import output
+from modelrace.cli.choose import choose
 from modelrace.cli.doctor import doctor
 from modelrace.cli.explain import explain
 from modelrace.cli.fleet import deploy, up, worker
@@ -28,7 +29,7 @@ app = App(
     result_action="return_value",
 )
 _COMMANDS = (run, train, inspect, report, explain, ship, project, compare, accept, history, prune)
-for command in (*_COMMANDS, doctor, up, deploy, worker):
+for command in (*_COMMANDS, choose, doctor, up, deploy, worker):
     app.command(command)
 
 

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from modelrace.spec import trust
 from modelrace.spec.targets import FORMS
@@ -12,6 +12,7 @@ from modelrace.spec.targets import FORMS
 if TYPE_CHECKING:
     from modelrace.suite.spec import Suite
 
+MODEL_GROUP = Group("Model", sort_key=0)
 Target = Annotated[str, Parameter(help=f"{FORMS} or a suite in YAML.")]
 InputShape = Annotated[
     list[str] | None,
@@ -30,7 +31,7 @@ Store = Annotated[
 Json = Annotated[bool, Parameter(help="Print a JSON array of rows, and nothing else.")]
 
 
-@Parameter(name="*", group="Model")
+@Parameter(name="*", group=MODEL_GROUP)
 @dataclass(frozen=True, kw_only=True)
 class Model:
     """How to build the model.

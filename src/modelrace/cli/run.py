@@ -2,53 +2,71 @@
 
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from modelrace.cli import flags, output
 from modelrace.errors import StoreError
 
+_MODEL = Parameter(group=flags.MODEL_GROUP)
+_DATA, _CONTESTANTS, _ACCURACY, _WINNER, _TIMING, _REGRESSIONS, _HOSTS, _OUTPUT = (
+    Parameter(group=Group(name, sort_key=place))
+    for place, name in enumerate(
+        (
+            *("Scoring on your data", "What races", "How right an export must be", "What wins"),
+            *("Timing", "Regressions", "Other hosts", "Results"),
+        ),
+        1,
+    )
+)
+
 
 def run(
-    target: flags.Target,
+    target: Annotated[flags.Target, _MODEL],
     /,
     *,
     model: flags.Model = flags.Model(),  # noqa: B008 - it is frozen
-    inputs: str | None = None,
-    data: str | None = None,
-    max_samples: str | None = None,
-    metric: str | None = None,
-    classes: flags.Classes = None,
-    artifact: list[str] | None = None,
-    engines: str | None = None,
-    device: str | None = None,
-    precision: str | None = None,
-    calibration: str | None = None,
-    gate: str | None = None,
-    min_agreement: str | None = None,
-    tune: bool = False,
-    objective: str | None = None,
-    max_latency_ms: str | None = None,
-    max_size_mb: str | None = None,
-    min_accuracy: str | None = None,
-    dynamic: str | None = None,
-    batch_size: str | None = None,
-    threads: str | None = None,
-    tolerance: str | None = None,
-    budget: str | None = None,
-    runs: str | None = None,
-    warmup: str | None = None,
-    timeout: str | None = None,
-    releases: Annotated[list[str] | None, Parameter(name="--with")] = None,
-    compare: bool = False,
-    require_same_answers: bool = False,
-    profile: bool = False,
-    name: str | None = None,
-    fleet: bool = False,
-    pools: str | None = None,
-    store: flags.Store = None,
-    json: flags.Json = False,
+    inputs: Annotated[str | None, _MODEL] = None,
+    data: Annotated[str | None, _DATA] = None,
+    max_samples: Annotated[str | None, _DATA] = None,
+    metric: Annotated[str | None, _DATA] = None,
+    classes: Annotated[flags.Classes, _DATA] = None,
+    artifact: Annotated[list[str] | None, _CONTESTANTS] = None,
+    engines: Annotated[str | None, _CONTESTANTS] = None,
+    device: Annotated[str | None, _CONTESTANTS] = None,
+    precision: Annotated[str | None, _CONTESTANTS] = None,
+    calibration: Annotated[str | None, _ACCURACY] = None,
+    gate: Annotated[str | None, _ACCURACY] = None,
+    min_agreement: Annotated[str | None, _ACCURACY] = None,
+    tune: Annotated[bool, _CONTESTANTS] = False,
+    objective: Annotated[str | None, _WINNER] = None,
+    max_latency_ms: Annotated[str | None, _WINNER] = None,
+    max_size_mb: Annotated[str | None, _WINNER] = None,
+    min_accuracy: Annotated[str | None, _WINNER] = None,
+    dynamic: Annotated[str | None, _CONTESTANTS] = None,
+    batch_size: Annotated[str | None, _CONTESTANTS] = None,
+    threads: Annotated[str | None, _CONTESTANTS] = None,
+    tolerance: Annotated[str | None, _ACCURACY] = None,
+    budget: Annotated[str | None, _TIMING] = None,
+    runs: Annotated[str | None, _TIMING] = None,
+    warmup: Annotated[str | None, _TIMING] = None,
+    timeout: Annotated[str | None, _TIMING] = None,
+    releases: Annotated[list[str] | None, Parameter(name="--with"), _REGRESSIONS] = None,
+    compare: Annotated[bool, _REGRESSIONS] = False,
+    require_same_answers: Annotated[bool, _REGRESSIONS] = False,
+    profile: Annotated[bool, _TIMING] = False,
+    name: Annotated[str | None, _MODEL] = None,
+    fleet: Annotated[bool, _HOSTS] = False,
+    pools: Annotated[str | None, _HOSTS] = None,
+    store: Annotated[flags.Store, _OUTPUT] = None,
+    json: Annotated[flags.Json, _OUTPUT] = False,
 ) -> int:
     """Export a model, prove the exports right, race them and store the results.
+
+    ```
+    modelrace run timm:resnet18.a1_in1k
+    modelrace run model.py:Net --weights best.ckpt --input-shape 1,3,224,224
+    modelrace run hf:distilbert/distilgpt2 --precision int8,int4
+    ```
 
     Parameters
     ----------
@@ -168,8 +186,9 @@ def run(
     from modelrace.history.baselines import History
     from modelrace.history.comparison import check
     from modelrace.report.profiles import print_profiles
-    from modelrace.report.terminal import print_changes, print_results
+    from modelrace.report.terminal import print_changes, print_results, print_summaries
     from modelrace.report.verdict import shortfalls
+    from modelrace.selection.summary import closing_summaries
     from modelrace.store.tables import read_table
 
     show = output.print_json if json else print_results
@@ -183,6 +202,8 @@ def run(
     show(rows)
     if suite.profile and not json:
         print_profiles(rows, read_table(opened, "profiles", rows[0]["run_id"]).to_pylist())
+    if not json:
+        print_summaries(closing_summaries(rows))
     output.note(f"Stored as run {rows[0]['run_id']} in {opened.address}")
     reasons = shortfalls(rows, suite.engines or ())
     if suite.compare:

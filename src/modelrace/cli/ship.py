@@ -1,7 +1,10 @@
 """modelrace ship"""
 
+import contextlib
 import signal
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 from modelrace.cli import flags, output
 
@@ -36,18 +39,31 @@ def ship(
         Which race, by its number, if that still leaves several.
     """
     from modelrace.api.results import ship_contestant
-    from modelrace.report.verdict import describe_warning
     from modelrace.store.layout import Store
 
-    # As a CI job is cancelled. Unwinding removes the half-written folder.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+    with cancellable():
         row = ship_contestant(Store.at(store), run, to, engine, model, pool, race)
-    finally:
-        signal.signal(signal.SIGTERM, usual)
     if json:
         output.print_json([row])
-    else:
+    print_shipped(row, quietly=json)
+    return 0
+
+
+@contextlib.contextmanager
+def cancellable() -> Iterator[None]:
+    """SIGTERM, as from a cancelled CI job, unwinds. That removes a half-written folder."""
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+def print_shipped(row: dict[str, Any], quietly: bool) -> None:
+    """`quietly`, it prints only the warnings."""
+    from modelrace.report.verdict import describe_warning
+
+    if not quietly:
         print(f"Shipped {row['contestant']} of {row['model']} to {row['folder']}")
         print("There: pip install -r requirements.txt && python predict.py")
     if row["unranked"]:
@@ -58,4 +74,3 @@ def ship(
         output.note("warning: its race was noisy, so the verdict is provisional.")
     if not row["checked"]:
         output.note(f"warning: this host has no {row['device']}, so predict.py hasn't been run.")
-    return 0

@@ -12,7 +12,8 @@ from prefect.artifacts import (
 from prefect.settings import temporary_settings
 
 from modelrace.pipeline.records import Run
-from modelrace.report.markdown import results_as_markdown
+from modelrace.report.markdown import results_as_markdown, summaries_as_markdown
+from modelrace.selection.summary import closing_summaries
 from modelrace.store.tables import Row
 
 _MOST_RACES = 100
@@ -37,7 +38,8 @@ class Bar:
 
 def publish(run: Run, rows: Sequence[Row]) -> None:
     shown = set(list(dict.fromkeys(row["race_id"] for row in rows))[:_MOST_RACES])
-    text = results_as_markdown([row for row in rows if row["race_id"] in shown])
+    text = "".join(summaries_as_markdown([each]) + "\n" for each in closing_summaries(rows))
+    text += results_as_markdown([row for row in rows if row["race_id"] in shown])
     text += f"\nAll of it: `modelrace report {run.id} --store {run.store.address}`\n"
     publish_text("results", f"Results of run {run.id}", text)
 

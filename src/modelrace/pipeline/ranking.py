@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Protocol
 
 from modelrace import units
 from modelrace.pipeline.benchmark import Raced
@@ -11,8 +12,17 @@ from modelrace.store.result_row import ResultRow, memory_of
 from modelrace.suite.spec import Suite
 
 # Formats differ by their headers, and a process's peak memory from one start to the next.
-_SLACK = {"size": 1.01, "memory": 1.02}
+TIE_RATIOS = {"size": 1.01, "memory": 1.02}
 """For these objectives, the ratio under which two contestants tie."""
+
+
+class Limits(Protocol):
+    @property
+    def max_latency_ms(self) -> float | None: ...
+    @property
+    def max_size_mb(self) -> float | None: ...
+    @property
+    def min_accuracy(self) -> float | None: ...
 
 
 def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[str, ResultRow]:
@@ -28,13 +38,13 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
 
     order = sorted(finishers, key=slowness)
     reasons = {
-        name: _not_proved(raced, entry, rows[name]) or _beyond_limits(rows[name], suite)
+        name: _not_proved(raced, entry, rows[name]) or beyond_limits(rows[name], suite)
         for name, entry in finishers.items()
     }
     ranked = [name for name in order if not reasons[name]]
-    if ranked and suite.objective in _SLACK:
+    if ranked and suite.objective in TIE_RATIOS:
         costs = {name: _cost(rows[name], rows.values(), suite.objective) for name in order}
-        near = _SLACK[suite.objective] * min(costs[name] for name in ranked)
+        near = TIE_RATIOS[suite.objective] * min(costs[name] for name in ranked)
         order.sort(key=lambda name: 0 if name in ranked and costs[name] <= near else costs[name])
         ranked = [name for name in order if name in ranked]
         ties: dict[str, bool | None] = {name: costs[name] <= near for name in ranked}
@@ -43,7 +53,7 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
         ties = {name: ratio.includes_one if ratio else None for name, ratio in direct.items()}
     # One with a warning loses its ties.
     tied = sorted((n for n in ranked if ties[n]), key=lambda name: bool(rows[name].warning))
-    order, ranked = (_with_places_of(tied, names) for names in (order, ranked))
+    order, ranked = (with_places_of(tied, names) for names in (order, ranked))
     return {
         name: replace(rows[name], rank=ranked.index(name) + 1, tied_with_best=ties[name])
         if name in ranked
@@ -57,7 +67,7 @@ def _cost(row: ResultRow, race: Iterable[ResultRow], objective: str) -> float:
     return _measured(row.artifact_bytes if is_size else memory_of(vars(row), map(vars, race)))
 
 
-def _with_places_of(chosen: list[str], names: list[str]) -> list[str]:
+def with_places_of(chosen: list[str], names: list[str]) -> list[str]:
     """The chosen names take one another's places, in their own order."""
     each = iter(chosen)
     return [next(each) if name in chosen else name for name in names]
@@ -83,15 +93,20 @@ def _not_proved(raced: Raced, entry: Entry, row: ResultRow) -> str | None:
     return None if gain and gain.low > 1 else f"its lead over {default} was not confirmed"
 
 
-def _beyond_limits(row: ResultRow, suite: Suite) -> str | None:
-    if suite.max_latency_ms and _measured(row.latency_p50_ms) > suite.max_latency_ms:
-        return f"slower than the limit of {suite.max_latency_ms:g} ms"
-    if suite.max_size_mb and _measured(row.artifact_bytes) > suite.max_size_mb * 1e6:
-        return f"larger than the limit of {suite.max_size_mb:g} MB"
-    if suite.min_accuracy is None:
+def beyond_limits(row: ResultRow, limits: Limits) -> str | None:
+    if limits.max_latency_ms and _measured(row.latency_p50_ms) > limits.max_latency_ms:
+        return f"slower than the limit of {limits.max_latency_ms:g} ms"
+    if limits.max_size_mb and _measured(row.artifact_bytes) > limits.max_size_mb * 1e6:
+        return f"larger than the limit of {limits.max_size_mb:g} MB"
+    if limits.min_accuracy is None:
         return None
     if row.accuracy is None:
         return "it has no accuracy to hold against the limit"
-    if not row.accuracy >= suite.min_accuracy:
-        return f"less accurate than the limit of {units.share(suite.min_accuracy)}"
+    if not row.accuracy >= limits.min_accuracy:
+        return f"less accurate than the limit of {units.share(limits.min_accuracy)}"
     return None
+
+
+def is_about_a_limit(unranked: str | None) -> bool:
+    """As each reason that `beyond_limits` gives is. The others are about missing proof."""
+    return "the limit" in (unranked or "")

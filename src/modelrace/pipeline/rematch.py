@@ -54,7 +54,7 @@ def _measured(run: Run, pair: Pair, log: str) -> Row:
     if OUTSIDE in pair.changed and not registry.get(after["engine"]).export_task:
         raise Absent("the baseline would be rebuilt with today's settings")
     rivals = ((_BASELINE, pair.before), (_LATEST, after))
-    entrants = [_entrant(run, name, row, f"{log}-{name}") for name, row in rivals]
+    entrants = [stored_entrant(run, name, row, f"{log}-{name}") for name, row in rivals]
     slowest_s = max(row["latency_p50_ms"] for _, row in rivals) / 1e3
     plan, record = Plan(run.suite.budget, run.suite.runs, run.suite.warmup, slowest_s), RaceRecord()
     for _ in range(_MOST_RACES):
@@ -81,7 +81,7 @@ def _measured(run: Run, pair: Pair, log: str) -> Row:
     return row | {"noisy": record.noisy, "processes": len(record.starts[_LATEST])}
 
 
-def _entrant(run: Run, name: str, row: Row, log: str) -> Entrant:
+def stored_entrant(run: Run, name: str, row: Row, log: str) -> Entrant:
     """Each is proved again, against eager's answers of its own day."""
     threads = row["race_threads"]
     try:

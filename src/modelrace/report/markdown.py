@@ -12,7 +12,11 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>|#!~&$@]|(?<=:)/(?=/)|(?<=www)\.|^[-+=])")
 
 
 def results_as_markdown(rows: Sequence[Row]) -> str:
-    return "\n\n".join(block for summary in summaries(rows) for block in _blocks(summary)) + "\n"
+    return summaries_as_markdown(summaries(rows))
+
+
+def summaries_as_markdown(shown: Sequence[Summary]) -> str:
+    return "\n\n".join(block for summary in shown for block in _blocks(summary)) + "\n"
 
 
 def run_as_markdown(rows: Sequence[Row]) -> str:

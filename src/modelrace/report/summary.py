@@ -63,6 +63,24 @@ def describe_cost(row: Row) -> str:
     return f"{', '.join(parts)}; MACs not counted for {row['uncounted_ops']}"
 
 
+def describe_input(row: Row) -> str:
+    batch = f"batch {row['batch_size']}"
+    if row["output_tokens"]:
+        tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
+        return ", ".join([batch, tokens, *["chat"] * bool(row["chat"])])
+    if row["timed_lengths"] and (kind := kinds.tasks().get(row["task"])):
+        lengths = json.loads(row["timed_lengths"])
+        return f"{batch}, {kind.describe_lengths(min(lengths), max(lengths))}"
+    return f"input {units.shapes(row['input_shapes'])}" if row["input_shapes"] else ""
+
+
+def format_score(row: Row) -> str:
+    if row["accuracy"] is not None:
+        return units.share(row["accuracy"])
+    known = kinds.metrics().get(row["metric"])
+    return (units.share if known and known.is_share else units.score)(row["score"])
+
+
 def _summary(group: list[list[Row]]) -> Summary:
     rows = [row for race in group for row in race]
     first, on_fleet = rows[0], rows[0]["pool"] not in (None, LOCAL)
@@ -149,14 +167,7 @@ def _status(row: Row) -> str:
 def _title(race: Sequence[Row]) -> str:
     row = next((row for row in race if row["status"] == "ok"), race[0])
     parts = [row["model"] + WEIGHTS_WARNINGS.get(row["weights"], "")]
-    if row["output_tokens"]:
-        tokens = f"{row['input_tokens']:,} + {row['output_tokens']:,} tokens"
-        parts += [f"batch {row['batch_size']}", tokens, *["chat"] * bool(row["chat"])]
-    elif row["timed_lengths"] and (kind := kinds.tasks().get(row["task"])):
-        lengths = json.loads(row["timed_lengths"])
-        parts += [f"batch {row['batch_size']}", kind.describe_lengths(min(lengths), max(lengths))]
-    elif row["input_shapes"]:
-        parts.append(f"input {units.shapes(row['input_shapes'])}")
+    parts += filter(None, [describe_input(row)])
     parts += [f"dynamic {row['dynamic']}"] if row["dynamic"] else []
     cast = f" (cast from {row['cast_from']})" if row["cast_from"] else ""
     tried = [r for r in race if r["status"] != "skipped"] or race
@@ -177,13 +188,7 @@ def _scores(row: Row) -> dict[str, str]:
     cells = {}
     if row["metric"]:
         known = kinds.metrics().get(row["metric"])
-        is_share = row["accuracy"] is not None or (known and known.is_share)
-        text = (
-            units.share(row["score" if row["accuracy"] is None else "accuracy"])
-            if is_share
-            else units.score(row["score"])
-        )
-        cells[known.heading if known else "score"] = text
+        cells[known.heading if known else "score"] = format_score(row)
     if row["data"]:
         cells["agrees"] = units.share(row["agreement"])
     return cells

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from modelrace.report import changes
 from modelrace.report.cells import Cells
-from modelrace.report.summary import Sheet, summaries
+from modelrace.report.summary import Sheet, Summary, summaries
 from modelrace.store.tables import Row
 
 _STYLES = {"ok": "green", "ok, repaired": "green", "mismatch": "red", "failed": "red"}
@@ -42,6 +42,10 @@ def print_rows(rows: Sequence[Row]) -> None:
 
 
 def print_results(rows: Sequence[Row]) -> None:
+    print_summaries(summaries(rows))
+
+
+def print_summaries(shown: Sequence[Summary]) -> None:
     out = console()
 
     def paragraph(lines: Sequence[str], style: str = "") -> None:
@@ -50,7 +54,7 @@ def print_results(rows: Sequence[Row]) -> None:
         if lines:
             out.print()
 
-    for summary in summaries(rows):
+    for summary in shown:
         out.print(summary.title, style="bold", soft_wrap=True)
         paragraph(summary.about) if summary.about else out.print()
         for cells in (summary.table, *summary.more_tables):

@@ -41,7 +41,7 @@ def load_suite(
     try:
         suite = Suite.model_validate(data)
     except ValidationError as error:
-        raise BadInput(origin + _explain(error, located=bool(origin))) from None
+        raise BadInput(origin + explain_error(error, located=bool(origin))) from None
     for model in suite.settled_models():
         require_files(model.cases()[0])
     if "int8" in (suite.precision or ()):
@@ -87,7 +87,7 @@ def _assign(data: dict[str, Any], key: str, value: Any) -> None:
             )
 
 
-def _explain(error: ValidationError, located: bool) -> str:
+def explain_error(error: ValidationError, located: bool) -> str:
     first = error.errors()[0]
     # pydantic also lists the member of a union that it tried.
     path = [part for part in first["loc"] if isinstance(part, int) or part.isidentifier()]

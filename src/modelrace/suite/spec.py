@@ -34,6 +34,7 @@ from factories, which keeps them out of the schema, since a form would submit th
 
 
 _Objective = Literal["latency", "throughput", "size", "memory"]
+Objective = Annotated[_Objective, fields.choice("objective", *get_args(_Objective))]
 
 
 class Suite(ModelSettings):
@@ -74,9 +75,7 @@ class Suite(ModelSettings):
         description="Without labels, the share of its answers that must be eager's: 0.9.",
     )
     tune: bool = Field(False, description="Also race each engine with its best settings.")
-    objective: Annotated[_Objective, fields.choice("objective", *get_args(_Objective))] = Field(
-        "latency", description="What the winner is best at."
-    )
+    objective: Objective = Field("latency", description="What the winner is best at.")
     max_latency_ms: fields.Limit | None = Field(None, description="The winner's largest p50.")
     max_size_mb: fields.Limit | None = Field(None, description="The winner's largest artifact.")
     min_accuracy: fields.Fraction | None = Field(None, description="The winner's least accuracy.")

@@ -1,0 +1,81 @@
+"""Choosing one contestant from the races of one or more runs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from modelrace.errors import BadInput, ModelraceError
+from modelrace.runner.launchers import launchers
+from modelrace.selection.criteria import Criteria
+from modelrace.selection.finalists import race_finalists
+from modelrace.selection.standings import Standings, rank_rows
+from modelrace.spec.targets import user_path
+from modelrace.store.layout import Store
+from modelrace.store.tables import find_run, run_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def choose(
+    *runs: str,
+    objective: str | None = None,
+    max_latency_ms: float | None = None,
+    max_size_mb: float | None = None,
+    min_accuracy: float | None = None,
+    min_score: float | None = None,
+    max_score: float | None = None,
+    rematch: bool = False,
+    budget: float | None = None,
+    ship: str | Path | None = None,
+    store: str | Path | None = None,
+) -> "pd.DataFrame":
+    """Rank the contestants of these runs, or of the latest, across models, shapes and hosts.
+
+    Gives their result rows, best first, with this comparison's `rank` and `on_frontier`.
+    `ship` is a folder to write the winner to.
+    """
+    import pandas as pd
+
+    options = {"objective": objective, "max_latency_ms": max_latency_ms, "max_size_mb": max_size_mb}
+    options |= {"min_accuracy": min_accuracy, "min_score": min_score, "max_score": max_score}
+    opened, folder = Store.at(store), free_folder(ship)
+    standings = rank_runs(opened, runs, options, rematch, budget)
+    if folder:
+        ship_winner(opened, standings, folder)
+    return pd.DataFrame(standings.rows)
+
+
+def rank_runs(
+    store: Store, runs: Sequence[str], options: Mapping[str, Any], rematch: bool, budget: object
+) -> Standings:
+    criteria = Criteria.parse(options)
+    if budget is not None and not rematch:
+        raise BadInput("--budget is the length of a rematch. Give --rematch too.")
+    if not all(isinstance(run, str) for run in runs):
+        raise BadInput("Give each run's id as an argument of its own, as in choose(*ids).")
+    ids = dict.fromkeys(find_run(store, run) for run in [*runs] or [None])
+    standings = rank_rows([row for run_id in ids for row in run_rows(store, run_id)], criteria)
+    return race_finalists(store, standings, budget) if rematch else standings
+
+
+def free_folder(to: str | Path | None) -> Path | None:
+    """Checked before a rematch takes its time."""
+    from modelrace.shipping.folder import require_free
+
+    if to is None:
+        return None
+    require_free(folder := user_path(to).resolve())
+    return folder
+
+
+def ship_winner(store: Store, standings: Standings, folder: Path) -> dict[str, Any]:
+    from modelrace.shipping.folder import write_folder
+
+    if not standings.ranked:
+        raise ModelraceError("There is no winner to ship.")
+    name = standings.ranked[0]["contestant_id"]
+    stored = run_rows(store, standings.ranked[0]["run_id"])
+    row = next(row for row in stored if row["contestant_id"] == name)
+    with launchers.held():
+        return row | {"folder": str(folder), "checked": write_folder(store, row, folder)}

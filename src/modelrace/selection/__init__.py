@@ -1,0 +1,1 @@
+"""One verdict across races: which model, shape, thread count and host to deploy."""

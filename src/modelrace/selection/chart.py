@@ -1,0 +1,56 @@
+"""The plot of score against speed, with its frontier."""
+
+from collections.abc import Sequence
+
+from modelrace.errors import BadInput
+from modelrace.report import vega
+from modelrace.selection.standings import Standings, describe_scores, score_groups
+from modelrace.store.tables import Row
+
+
+def frontier_plot(standings: Standings, form: str) -> bytes:
+    """As png or svg, with a panel for each set of scores that compare."""
+    groups = score_groups([row for row in standings.rows if row["status"] == "ok"])
+    if not groups:
+        raise BadInput("There is no score to plot against speed. Race with --data.")
+    panels = [_panel(group, standings.objective) for group in groups]
+    apart = {"scale": dict.fromkeys(("color", "shape"), "independent")}
+    return vega.picture({"vconcat": panels, "padding": 16, "resolve": apart}, form)
+
+
+def _panel(rows: Sequence[Row], objective: str) -> vega.Spec:
+    column, title = "latency_p50_ms", "p50, ms"
+    if objective == "throughput":
+        column, title = "throughput_per_s", "samples a second"
+    values = [
+        {"x": row[column], "y": row["score"], "is_ranked": bool(row["rank"])}
+        | {key: row[key] for key in ("model", "contestant", "precision", "on_frontier")}
+        for row in rows
+    ]
+    on_frontier = {"transform": [{"filter": "datum.on_frontier"}]}
+    legend = {"columns": 1, "labelLimit": 400}
+    points = {
+        "color": {"field": "model", "type": "nominal", "legend": legend},
+        "shape": {"field": "precision", "type": "nominal"},
+        "opacity": {"condition": {"test": "datum.is_ranked", "value": 0.9}, "value": 0.3},
+    }
+    steps = "step-before" if objective == "throughput" else "step-after"
+    label = {"type": "text", "align": "right", "dx": -6, "dy": -9}
+    return {
+        "title": {
+            "text": describe_scores(rows[0]),
+            "subtitle": "The line is the frontier. Pale points are not ranked.",
+        },
+        "data": {"values": values},
+        "width": 560,
+        "height": 320,
+        "encoding": {
+            "x": vega.amount("x", title, scale={"type": "log", "nice": False, "padding": 90}),
+            "y": vega.amount("y", rows[0]["metric"], scale={"zero": False, "padding": 24}),
+        },
+        "layer": [
+            on_frontier | {"mark": {"type": "line", "interpolate": steps, "color": vega.MUTED}},
+            {"mark": {"type": "point", "filled": True, "size": 90}, "encoding": points},
+            on_frontier | {"mark": label, "encoding": {"text": {"field": "contestant"}}},
+        ],
+    }

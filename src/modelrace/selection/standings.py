@@ -1,0 +1,183 @@
+"""Ranking the stored rows of several races, and finding their frontier. Pure functions."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from modelrace.errors import BadInput
+from modelrace.pipeline.ranking import TIE_RATIOS, beyond_limits, is_about_a_limit, with_places_of
+from modelrace.race.statistics import Ratio
+from modelrace.report.verdict import winner
+from modelrace.selection.criteria import Criteria
+from modelrace.store.result_row import ResultRow, memory_of
+from modelrace.store.tables import Row, races
+
+# Times from two races aren't paired, so each carries the state of its host at the time.
+# docs/method.md has the measurement.
+BETWEEN_RACES_SD = 0.08
+
+
+@dataclass(frozen=True)
+class Standings:
+    objective: str
+    rows: list[Row]
+    """The ranked first, each with the rank, ties and frontier of this comparison."""
+    costs: Mapping[str, float]
+    """By contestant id, for each that finished: what the objective wants least of."""
+    rematched: Mapping[str, Ratio] = field(default_factory=dict)
+    """By contestant id: its cost over the winner's, where they were raced directly."""
+
+    @functools.cached_property
+    def ranked(self) -> list[Row]:
+        return [row for row in self.rows if row["rank"]]
+
+    @property
+    def is_about_speed(self) -> bool:
+        return self.objective not in TIE_RATIOS
+
+    def interval(self, row: Row) -> Ratio | None:
+        """Of its time over the winner's, if they were in different races."""
+        best = self.ranked[0]
+        if row is best or not self.is_about_speed:
+            return None
+        return self.rematched.get(row["contestant_id"]) or _across_races(row, best, self.costs)
+
+
+def rank_rows(rows: Sequence[Row], criteria: Criteria) -> Standings:
+    finished = [row for row in rows if row["status"] == "ok"]
+    objective = criteria.objective or _objective_of(finished)
+    if criteria.limits_score and len(groups := score_groups(finished)) > 1:
+        names = "; ".join(describe_scores(group[0]) for group in groups[:4])
+        raise BadInput(
+            f"One limit can't hold for scores on different data or metrics ({names}). "
+            "Give runs that were scored alike."
+        )
+    costs = {row["contestant_id"]: _cost(row, finished, objective) for row in finished}
+    reasons = {row["contestant_id"]: _ruled_out(row, criteria) for row in finished}
+    proved = [row for row in finished if is_about_a_limit(row["unranked"]) or not row["unranked"]]
+    frontier = {
+        row["contestant_id"]
+        for group in score_groups(proved)
+        for row in _frontier(group, objective)
+    }
+    order = _order([r for r in finished if not reasons[r["contestant_id"]]], objective, costs)
+    ranks = {row["contestant_id"]: rank for rank, row in enumerate(order, 1)}
+    tied = {row["contestant_id"] for row in order if _ties(row, order, objective, costs)}
+    marked = [
+        row
+        | {
+            "rank": ranks.get(name),
+            "tied_with_best": name in tied if name in ranks else None,
+            "unranked": reasons.get(name),
+            "on_frontier": name in frontier,
+        }
+        for row in rows
+        for name in [row["contestant_id"]]
+    ]
+    marked.sort(key=lambda r: (r["rank"] or math.inf, costs.get(r["contestant_id"], math.inf)))
+    return Standings(objective, marked, costs)
+
+
+def score_groups(rows: Sequence[Row]) -> list[list[Row]]:
+    """Rows whose scores can be compared. A perplexity's digest is of tokens, not of text."""
+    groups: dict[object, list[Row]] = {}
+    for row in filter(is_scored, rows):
+        key = tuple(row[column] for column in ("data_digest", "metric", "accuracy_samples"))
+        groups.setdefault(key, []).append(row)
+    return list(groups.values())
+
+
+def is_scored(row: Row) -> bool:
+    return row["score"] is not None and math.isfinite(row["score"])
+
+
+def describe_scores(row: Row) -> str:
+    return f"{row['metric']} on {row['data']}"
+
+
+def time_ms(row: Row, objective: str) -> float:
+    """For throughput, the time that a sample takes up. Else the latency of a call."""
+    ms: float = row["latency_p50_ms"]
+    return 1e3 / row["throughput_per_s"] if objective == "throughput" else ms
+
+
+def _objective_of(rows: Sequence[Row]) -> str:
+    asked = sorted({row["objective"] or "latency" for row in rows})
+    if asked[1:]:
+        raise BadInput(f"These runs were ranked by {' and '.join(asked)}. Give --objective.")
+    return asked[0] if asked else "latency"
+
+
+def _cost(row: Row, among: Sequence[Row], objective: str) -> float:
+    if objective not in TIE_RATIOS:
+        return time_ms(row, objective)
+    return float(row["artifact_bytes"] if objective == "size" else memory_of(row, among) or 0)
+
+
+def _ruled_out(row: Row, criteria: Criteria) -> str | None:
+    """New limits replace all of its race's. What its race left unproved stays so."""
+    stored: str | None = row["unranked"]
+    if not criteria.has_limits or (stored and not is_about_a_limit(stored)):
+        return stored
+    if reason := beyond_limits(ResultRow(**row), criteria):
+        return reason
+    if (criteria.min_score, criteria.max_score) != (None, None) and not is_scored(row):
+        return "it has no score to hold against the limit"
+    if criteria.min_score is not None and row["score"] < criteria.min_score:
+        return f"its score is under the limit of {criteria.min_score:g}"
+    if criteria.max_score is not None and row["score"] > criteria.max_score:
+        return f"its score is over the limit of {criteria.max_score:g}"
+    return None
+
+
+def _frontier(group: Sequence[Row], objective: str) -> list[Row]:
+    """Those that no other matches in both score and speed while beating it in one."""
+    points = [
+        (time_ms(row, objective), -row["score"] if row["higher_is_better"] else row["score"], row)
+        for row in group
+        if row["higher_is_better"] is not None
+    ]
+    kept: list[tuple[float, float, Row]] = []
+    for point in sorted(points, key=lambda point: point[:2]):
+        if not kept or point[1] < kept[-1][1] or point[:2] == kept[-1][:2]:
+            kept.append(point)
+    return [row for _, _, row in kept]
+
+
+def _order(rows: Sequence[Row], objective: str, costs: Mapping[str, float]) -> list[Row]:
+    by_id = {row["contestant_id"]: row for row in rows}
+    least = min((costs[name] for name in by_id), default=0)
+    tying = least * TIE_RATIOS.get(objective, 1)
+    order = sorted(by_id, key=lambda n: (max(costs[n], tying), by_id[n]["latency_p50_ms"]))
+    if objective not in TIE_RATIOS:
+        # Within a race, paired ratios know better than two medians do.
+        for race in races([row for row in rows if _was_ranked_by(row, objective)]):
+            best = winner(race)
+            race.sort(key=lambda row: (row is not best, row["rank"]))
+            order = with_places_of([row["contestant_id"] for row in race], order)
+    return [by_id[name] for name in order]
+
+
+def _ties(row: Row, order: Sequence[Row], objective: str, costs: Mapping[str, float]) -> bool:
+    best = order[0]
+    if objective in TIE_RATIOS:
+        least = min(costs[each["contestant_id"]] for each in order)
+        return costs[row["contestant_id"]] <= least * TIE_RATIOS[objective]
+    if ratio := _across_races(row, best, costs):
+        return ratio.low <= 1
+    pair = (row, best)
+    return row is best or all(_was_ranked_by(r, objective) and r["tied_with_best"] for r in pair)
+
+
+def _was_ranked_by(row: Row, objective: str) -> bool:
+    return bool(row["rank"]) and (row["objective"] or "latency") == objective
+
+
+def _across_races(row: Row, best: Row, costs: Mapping[str, float]) -> Ratio | None:
+    if row["race_id"] == best["race_id"]:
+        return None
+    own = [math.log(r["speedup_high"] / r["speedup"]) for r in (row, best) if r["speedup"]]
+    factor = math.exp(math.hypot(*own, 1.96 * math.sqrt(2) * BETWEEN_RACES_SD))
+    value = costs[row["contestant_id"]] / costs[best["contestant_id"]]
+    return Ratio(value, value / factor, value * factor)
