@@ -20,7 +20,7 @@ SLOW := $(addprefix tests/,engines/llama_cpp engines/test_int8.py fleet/test_hos
 	evaluation/test_scoring.py edge/test_project.py shipping/test_ship.py models/sources \
 	compatibility history/test_nights.py engines/inductor kinds/test_new_kind.py training \
 	orchestration/test_alerts.py kinds/tensors shipping/test_masks.py flows/test_graph.py \
-	engines/test_cuda.py)
+	engines/test_cuda.py api)
 # These install gigabytes, or take the longest for the code that they cover.
 HEAVY := $(addprefix tests/,engines/ipex engines/test_remedies.py engines/test_awkward_models.py \
 	flows/test_interruption.py engines/test_plugins.py environments/test_releases.py)

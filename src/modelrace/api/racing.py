@@ -3,21 +3,27 @@
 import contextlib
 import dataclasses
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from modelrace.api.in_memory import as_files, label_of
 from modelrace.errors import BadInput, ChildFailed
 from modelrace.jobs import models as jobs
 from modelrace.pipeline.first_lines import check_first_lines
 from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
 from modelrace.redaction import with_variables_named
+from modelrace.report.notebook import shown_as
+from modelrace.report.screen import show_progress
+from modelrace.report.summary import summaries
 from modelrace.runner import lock
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_cores
 from modelrace.runner.launchers import Runtime, launchers
 from modelrace.runner.telemetry import NO_TELEMETRY
+from modelrace.selection.summary import closing_summaries
 from modelrace.spec import trust
 from modelrace.spec.inspection import Inspection
 from modelrace.store.files import nearest_existing
@@ -33,7 +39,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    target: str | Path | Suite,
+    target: str | Path | Suite | object,
     *,
     store: str | Path | None = None,
     allow_pickle: bool = False,
@@ -42,15 +48,19 @@ def run(
 ) -> "pd.DataFrame":
     """Race a model, or a suite of them, and store the results. Gives a row for each contestant.
 
+    `target` may be an nn.Module that is in memory, `inputs` tensors, and `data` a Dataset, a
+    DataLoader or a DataFrame. They are copied, and left as they are.
     `options` are a suite's keys, such as `engines=["openvino"]` or `batch_size=[1, 8]`.
     `allow_pickle` and `trust_remote_code` let a checkpoint or a Hub model run code of its own.
     A contestant's failure is a row. A wrong request raises BadInput.
     """
-    opened, label = Store.at(store), target.label if isinstance(target, Suite) else str(target)
+    opened, label = Store.at(store), label_of(target)
+    if "ipykernel" in sys.modules:
+        show_progress()
     with failure_noted(opened, label), trust.granted(allow_pickle, trust_remote_code):
-        rows = race_suite(load_suite(target, options), opened)
-    frame: pd.DataFrame = to_table("results", rows).to_pandas()
-    return frame
+        rows = race_suite(load_suite(*as_files(target, options, opened)), opened)
+    frame = to_table("results", rows).to_pandas()
+    return shown_as(frame, [*summaries(rows), *closing_summaries(rows)])
 
 
 def race_suite(suite: Suite, store: Store) -> list[Row]:

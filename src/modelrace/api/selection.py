@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from modelrace.errors import BadInput, ModelraceError
+from modelrace.report.notebook import shown_as
 from modelrace.runner.launchers import launchers
 from modelrace.selection.criteria import Criteria
 from modelrace.selection.finalists import race_finalists
 from modelrace.selection.standings import Standings, rank_rows
+from modelrace.selection.summary import summarise
 from modelrace.spec.targets import user_path
 from modelrace.store.layout import Store
 from modelrace.store.tables import find_run, run_rows
@@ -43,7 +45,7 @@ def choose(
     standings = rank_runs(opened, runs, options, rematch, budget)
     if folder:
         ship_winner(opened, standings, folder)
-    return pd.DataFrame(standings.rows)
+    return shown_as(pd.DataFrame(standings.rows), [summarise(standings)])
 
 
 def rank_runs(

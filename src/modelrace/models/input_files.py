@@ -10,12 +10,9 @@ from safetensors.torch import load_file
 
 from modelrace.errors import BadInput, one_line
 from modelrace.models.arguments import as_arrays
-from modelrace.spec.calls import Arguments
+from modelrace.spec.calls import MOST_YIELDED, Arguments
 from modelrace.spec.targets import callable_in
 from modelrace.usercode.importing import UserCode, blame
-
-MOST_YIELDED = 10_000
-"""How many examples are taken from a function, which may yield without end."""
 
 
 def read_inputs(source: str, code: UserCode, batch: int | None) -> Iterator[Arguments]:

@@ -13,14 +13,13 @@ from torch import nn
 from modelrace.errors import BadInput
 from modelrace.models.adapter import as_tensors, dtype_name, named_outputs, output_arrays
 from modelrace.models.examples import Examples, shuffled
-from modelrace.models.input_files import MOST_YIELDED
 from modelrace.models.probing.edges import INTEGERS, Edges, Input
 from modelrace.models.probing.likeness import RealTraits
 from modelrace.models.sources.factory import seed_everything
 from modelrace.parity.channels import scale_of
 from modelrace.runner.protocol import report
 from modelrace.spec.arrays import Arrays
-from modelrace.spec.calls import Call
+from modelrace.spec.calls import MOST_YIELDED, Call
 from modelrace.spec.cases import Case
 from modelrace.spec.input_shapes import spell_bounds
 from modelrace.spec.proof import EdgeTrial

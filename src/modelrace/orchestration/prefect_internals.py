@@ -4,6 +4,7 @@ Imports are inside the functions, since Prefect's server is slow to import and o
 needs it.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any
 
@@ -45,8 +46,10 @@ def flush_logs_and_events(timeout_s: float) -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=timeout_s)
-    EventsWorker.drain_all(timeout=timeout_s)
+    # Under a running event loop, such as a notebook's, these would only return coroutines.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(APILogWorker.drain_all, timeout=timeout_s).result()
+        thread.submit(EventsWorker.drain_all, timeout=timeout_s).result()
 
 
 def is_made_up(name: str) -> bool:

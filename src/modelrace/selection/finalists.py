@@ -50,8 +50,6 @@ def race_finalists(store: Store, standings: Standings, budget: object = None) ->
             record = run_race(entrants, names[0], plan, suite.timeout)
     for name, error in record.errors.items():
         raise ModelraceError(f"The finalist {name} didn't finish: {error}")
-    if record.noisy:
-        raise ModelraceError("Other work disturbed the finalists' race. Stop it and run again.")
     return reordered(standings, rows, record)
 
 
@@ -77,7 +75,7 @@ def reordered(standings: Standings, raced: list[Row], record: RaceRecord) -> Sta
         for rank, row in enumerate(order, 1)
     ]
     rows = [*ranked, *standings.rows[len(ranked) :]]
-    return dataclasses.replace(standings, rows=rows, rematched=ratios)
+    return dataclasses.replace(standings, rows=rows, rematched=ratios, noisy_rematch=record.noisy)
 
 
 def _label(row: Row, number: int) -> str:

@@ -27,6 +27,7 @@ class Standings:
     """By contestant id, for each that finished: what the objective wants least of."""
     rematched: Mapping[str, Ratio] = field(default_factory=dict)
     """By contestant id: its cost over the winner's, where they were raced directly."""
+    noisy_rematch: bool = False
 
     @functools.cached_property
     def ranked(self) -> list[Row]:

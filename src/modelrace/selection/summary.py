@@ -137,7 +137,7 @@ def _verdict(standings: Standings) -> str:
         finished = any(row["status"] == "ok" for row in standings.rows)
         return f"No choice: {'nothing meets the limits' if finished else 'no contestant finished'}."
     best, tied = standings.ranked[0], _tied(standings)
-    noisy = any(row["noisy"] for row in (best, *tied))
+    noisy = standings.noisy_rematch or any(row["noisy"] for row in (best, *tied))
     opening = "Provisional choice (noisy host)" if noisy else "Choice"
     sentences = [f"{opening}: {_name(best, standings)}, {_figures(best, standings)}."]
     if tied:

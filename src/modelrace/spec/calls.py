@@ -9,6 +9,8 @@ import numpy as np
 
 Place = tuple[int | str | float | tuple[int | str, ...] | None, ...]
 """The indices and keys that lead to an array within some arguments."""
+MOST_YIELDED = 10_000
+"""How many examples are taken from a function, which may yield without end."""
 
 
 @dataclass(frozen=True)

@@ -34,10 +34,11 @@ _INSTALLED = (
 _COPIES = "/artifacts/files/"
 
 
-def is_installed(path: Path, case: Case) -> bool:
+def is_installed(path: Path, case: Case | None = None) -> bool:
     """Also in another environment's packages, which a .pth file may have added."""
     in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return in_packages or any(map(path.is_relative_to, filter(None, (*_INSTALLED, case.packages))))
+    folders = filter(None, (*_INSTALLED, case.packages if case else None))
+    return in_packages or any(map(path.is_relative_to, folders))
 
 
 class _TextLoader(SourceFileLoader):
