@@ -56,7 +56,7 @@ def rank_runs(
         raise BadInput("--budget is the length of a rematch. Give --rematch too.")
     if not all(isinstance(run, str) for run in runs):
         raise BadInput("Give each run's id as an argument of its own, as in choose(*ids).")
-    ids = dict.fromkeys(find_run(store, run) for run in [*runs] or [None])
+    ids = dict.fromkeys([find_run(store, run) for run in runs] or [find_run(store, None)])
     standings = rank_rows([row for run_id in ids for row in run_rows(store, run_id)], criteria)
     return race_finalists(store, standings, budget) if rematch else standings
 
