@@ -14,16 +14,17 @@ demo: setup
 
 # These start a fleet, quantise, compile, train, or take many exports or runs.
 # Workers take files in this order, so the longest come first.
-SLOW := $(addprefix tests/,engines/llama_cpp engines/test_int8.py fleet/test_hosts.py \
-	fleet/test_failures.py fleet/test_up.py kinds/encoder_decoders/test_races.py \
-	kinds/object_detection/test_races.py kinds/text_encoders/test_races.py kinds/text_generation \
-	evaluation/test_scoring.py edge/test_project.py shipping/test_ship.py models/sources \
-	compatibility history/test_nights.py engines/inductor kinds/test_new_kind.py training \
-	orchestration/test_alerts.py kinds/tensors shipping/test_masks.py flows/test_graph.py \
-	engines/test_cuda.py api)
-# These install gigabytes, or take the longest for the code that they cover.
-HEAVY := $(addprefix tests/,engines/ipex engines/test_remedies.py engines/test_awkward_models.py \
-	flows/test_interruption.py engines/test_plugins.py environments/test_releases.py)
+SLOW := $(addprefix tests/,fleet/test_hosts.py engines/test_int8.py fleet/test_up.py \
+	kinds/encoder_decoders/test_races.py kinds/object_detection/test_races.py \
+	kinds/text_encoders/test_races.py kinds/text_generation/test_generation.py \
+	kinds/text_generation/test_quality.py evaluation/test_scoring.py edge/test_project.py \
+	shipping/test_ship.py models/sources compatibility history/test_nights.py engines/inductor \
+	kinds/test_new_kind.py api training orchestration/test_alerts.py kinds/tensors \
+	shipping/test_masks.py flows/test_graph.py engines/test_cuda.py)
+# These build llama.cpp, install gigabytes, or take the longest for the code that they cover.
+HEAVY := $(addprefix tests/,engines/llama_cpp fleet/test_failures.py engines/ipex \
+	engines/test_remedies.py engines/test_awkward_models.py flows/test_interruption.py \
+	kinds/text_generation/test_deployment.py engines/test_plugins.py environments/test_releases.py)
 # One more worker than cores, since many tests wait on a server or a time-out.
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
