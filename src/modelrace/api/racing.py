@@ -55,7 +55,7 @@ def run(
     A contestant's failure is a row. A wrong request raises BadInput.
     """
     opened, label = Store.at(store), label_of(target)
-    if "ipykernel" in sys.modules:
+    if (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
         show_progress()
     with failure_noted(opened, label), trust.granted(allow_pickle, trust_remote_code):
         rows = race_suite(load_suite(*as_files(target, options, opened)), opened)
