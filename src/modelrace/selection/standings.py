@@ -15,7 +15,7 @@ from modelrace.store.tables import Row, races
 
 # Times from two races aren't paired, so each carries the state of its host at the time.
 # docs/method.md has the measurement.
-BETWEEN_RACES_SD = 0.08
+BETWEEN_RACES_SD = 0.13
 
 
 @dataclass(frozen=True)
