@@ -15,15 +15,12 @@ from modelrace.pipeline.first_lines import check_first_lines
 from modelrace.pipeline.model_child import model_child
 from modelrace.progress import progress
 from modelrace.redaction import with_variables_named
-from modelrace.report.notebook import shown_as
 from modelrace.report.screen import show_progress
-from modelrace.report.summary import summaries
 from modelrace.runner import lock
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_cores
 from modelrace.runner.launchers import Runtime, launchers
 from modelrace.runner.telemetry import NO_TELEMETRY
-from modelrace.selection.summary import closing_summaries
 from modelrace.spec import trust
 from modelrace.spec.inspection import Inspection
 from modelrace.store.files import nearest_existing
@@ -59,6 +56,12 @@ def run(
         show_progress()
     with failure_noted(opened, label), trust.granted(allow_pickle, trust_remote_code):
         rows = race_suite(load_suite(*as_files(target, options, opened)), opened)
+
+    # Only now, so that they don't delay the start of every race.
+    from modelrace.report.notebook import shown_as
+    from modelrace.report.summary import summaries
+    from modelrace.selection.summary import closing_summaries
+
     frame = to_table("results", rows).to_pandas()
     return shown_as(frame, [*summaries(rows), *closing_summaries(rows)])
 

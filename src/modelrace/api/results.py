@@ -68,10 +68,22 @@ def ship_contestant(
     race: int | None,
 ) -> Row:
     from modelrace.shipping.choice import choose
-    from modelrace.shipping.folder import require_free, write_folder
+
+    folder = free_folder(to)
+    row = choose(run_rows(store, find_run(store, run)), engine, model, pool, race)
+    return ship_row(store, row, folder)
+
+
+def free_folder(to: str | Path) -> Path:
+    from modelrace.shipping.folder import require_free
 
     require_free(folder := user_path(to).resolve())
-    row = choose(run_rows(store, find_run(store, run)), engine, model, pool, race)
+    return folder
+
+
+def ship_row(store: Store, row: Row, folder: Path) -> Row:
+    from modelrace.shipping.folder import write_folder
+
     with launchers.held():
         return row | {"folder": str(folder), "checked": write_folder(store, row, folder)}
 

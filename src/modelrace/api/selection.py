@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from modelrace.api.results import free_folder, ship_row
 from modelrace.errors import BadInput, ModelraceError
 from modelrace.report.notebook import shown_as
-from modelrace.runner.launchers import launchers
 from modelrace.selection.criteria import Criteria
 from modelrace.selection.finalists import race_finalists
 from modelrace.selection.standings import Standings, rank_rows
 from modelrace.selection.summary import summarise
-from modelrace.spec.targets import user_path
 from modelrace.store.layout import Store
-from modelrace.store.tables import find_run, run_rows
+from modelrace.store.tables import Row, find_run, run_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +40,7 @@ def choose(
 
     options = {"objective": objective, "max_latency_ms": max_latency_ms, "max_size_mb": max_size_mb}
     options |= {"min_accuracy": min_accuracy, "min_score": min_score, "max_score": max_score}
-    opened, folder = Store.at(store), free_folder(ship)
+    opened, folder = Store.at(store), None if ship is None else free_folder(ship)
     standings = rank_runs(opened, runs, options, rematch, budget)
     if folder:
         ship_winner(opened, standings, folder)
@@ -61,23 +60,10 @@ def rank_runs(
     return race_finalists(store, standings, budget) if rematch else standings
 
 
-def free_folder(to: str | Path | None) -> Path | None:
-    """Checked before a rematch takes its time."""
-    from modelrace.shipping.folder import require_free
-
-    if to is None:
-        return None
-    require_free(folder := user_path(to).resolve())
-    return folder
-
-
-def ship_winner(store: Store, standings: Standings, folder: Path) -> dict[str, Any]:
-    from modelrace.shipping.folder import write_folder
-
+def ship_winner(store: Store, standings: Standings, folder: Path) -> Row:
     if not standings.ranked:
         raise ModelraceError("There is no winner to ship.")
     name = standings.ranked[0]["contestant_id"]
     stored = run_rows(store, standings.ranked[0]["run_id"])
     row = next(row for row in stored if row["contestant_id"] == name)
-    with launchers.held():
-        return row | {"folder": str(folder), "checked": write_folder(store, row, folder)}
+    return ship_row(store, row, folder)

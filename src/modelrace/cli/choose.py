@@ -51,14 +51,16 @@ def choose(
     ship
         Write the winner to this new or empty folder, as modelrace ship does.
     """
-    from modelrace.api.selection import free_folder, rank_runs, ship_winner
+    from modelrace.api.results import free_folder
+    from modelrace.api.selection import rank_runs, ship_winner
     from modelrace.report.terminal import print_summaries
     from modelrace.selection.summary import summarise
     from modelrace.spec.targets import user_path
     from modelrace.store.files import write_atomically
     from modelrace.store.layout import Store
 
-    file, folder = user_path(plot) if plot else None, free_folder(ship)
+    file = user_path(plot) if plot else None
+    folder = None if ship is None else free_folder(ship)
     if file and (file.suffix.lower() not in (".png", ".svg") or file.is_dir()):
         raise BadInput(f"Give --plot a file that ends in .png or .svg, not {plot}.")
     options = {"objective": objective, "max_latency_ms": max_latency_ms, "max_size_mb": max_size_mb}

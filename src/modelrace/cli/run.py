@@ -8,16 +8,14 @@ from modelrace.cli import flags, output
 from modelrace.errors import StoreError
 
 _MODEL = Parameter(group=flags.MODEL_GROUP)
-_DATA, _CONTESTANTS, _ACCURACY, _WINNER, _TIMING, _REGRESSIONS, _HOSTS, _OUTPUT = (
-    Parameter(group=Group(name, sort_key=place))
-    for place, name in enumerate(
-        (
-            *("Scoring on your data", "What races", "How right an export must be", "What wins"),
-            *("Timing", "Regressions", "Other hosts", "Results"),
-        ),
-        1,
-    )
-)
+_DATA = Parameter(group=Group("Scoring on your data", sort_key=1))
+_CONTESTANTS = Parameter(group=Group("What races", sort_key=2))
+_ACCURACY = Parameter(group=Group("How right an export must be", sort_key=3))
+_WINNER = Parameter(group=Group("What wins", sort_key=4))
+_TIMING = Parameter(group=Group("Timing", sort_key=5))
+_REGRESSIONS = Parameter(group=Group("Regressions", sort_key=6))
+_HOSTS = Parameter(group=Group("Other hosts", sort_key=7))
+_OUTPUT = Parameter(group=Group("Results", sort_key=8))
 
 
 def run(

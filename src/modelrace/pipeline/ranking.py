@@ -1,6 +1,6 @@
 """Ranking a race's finishers by the suite's objective and limits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Protocol
 
@@ -8,7 +8,7 @@ from modelrace import units
 from modelrace.pipeline.benchmark import Raced
 from modelrace.pipeline.records import Entry
 from modelrace.spec.settings import LOW_BIT
-from modelrace.store.result_row import ResultRow, memory_of
+from modelrace.store.result_row import ResultRow, bytes_of
 from modelrace.suite.spec import Suite
 
 # Formats differ by their headers, and a process's peak memory from one start to the next.
@@ -43,7 +43,8 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
     }
     ranked = [name for name in order if not reasons[name]]
     if ranked and suite.objective in TIE_RATIOS:
-        costs = {name: _cost(rows[name], rows.values(), suite.objective) for name in order}
+        race = {name: vars(row) for name, row in rows.items()}
+        costs = {n: _measured(bytes_of(race[n], race.values(), suite.objective)) for n in order}
         near = TIE_RATIOS[suite.objective] * min(costs[name] for name in ranked)
         order.sort(key=lambda name: 0 if name in ranked and costs[name] <= near else costs[name])
         ranked = [name for name in order if name in ranked]
@@ -60,11 +61,6 @@ def ranking(raced: Raced, rows: Mapping[str, ResultRow], suite: Suite) -> dict[s
         else replace(rows[name], unranked=reasons[name])
         for name in order
     }
-
-
-def _cost(row: ResultRow, race: Iterable[ResultRow], objective: str) -> float:
-    is_size = objective == "size"
-    return _measured(row.artifact_bytes if is_size else memory_of(vars(row), map(vars, race)))
 
 
 def with_places_of(chosen: list[str], names: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from modelrace import units
 from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.settings import CONTROL, LOW_BIT
-from modelrace.store.result_row import memory_of
+from modelrace.store.result_row import bytes_of
 from modelrace.store.tables import Row
 
 SLOWED_BY_SUBNORMALS = 1.2
@@ -216,7 +216,7 @@ def _advice(race: Sequence[Row]) -> str:
         return f"stay on {name}; no export {'qualifies' if unranked else 'is ok'}"
     gain = _gain(best, race)
     if objective in ("size", "memory"):
-        cost = best["artifact_bytes"] if objective == "size" else memory_of(best, race)
+        cost = bytes_of(best, race, objective)
         among = f", and the fastest of {len(tied)} that tie" if tied[1:] else ""
         return f"ship {name}, {_BEST[objective]} at {units.size(cost)}{among}; it is {gain}"
     if objective == "throughput":

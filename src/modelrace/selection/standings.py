@@ -10,7 +10,7 @@ from modelrace.pipeline.ranking import TIE_RATIOS, beyond_limits, is_about_a_lim
 from modelrace.race.statistics import Ratio
 from modelrace.report.verdict import winner
 from modelrace.selection.criteria import Criteria
-from modelrace.store.result_row import ResultRow, memory_of
+from modelrace.store.result_row import ResultRow, bytes_of
 from modelrace.store.tables import Row, races
 
 # Times from two races aren't paired, so each carries the state of its host at the time.
@@ -113,7 +113,7 @@ def _objective_of(rows: Sequence[Row]) -> str:
 def _cost(row: Row, among: Sequence[Row], objective: str) -> float:
     if objective not in TIE_RATIOS:
         return time_ms(row, objective)
-    return float(row["artifact_bytes"] if objective == "size" else memory_of(row, among) or 0)
+    return float(bytes_of(row, among, objective) or 0)
 
 
 def _ruled_out(row: Row, criteria: Criteria) -> str | None:

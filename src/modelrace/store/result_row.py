@@ -194,5 +194,12 @@ def memory_of(row: Mapping[str, Any], among: Iterable[Mapping[str, Any]]) -> int
     return size
 
 
+def bytes_of(
+    row: Mapping[str, Any], among: Iterable[Mapping[str, Any]], objective: str
+) -> int | None:
+    """What the objectives size and memory want least of."""
+    return row["artifact_bytes"] if objective == "size" else memory_of(row, among)
+
+
 def _is_on_device(row: Mapping[str, Any]) -> bool:
     return bool(row.get("device_name")) or row.get("device") not in (None, "cpu")

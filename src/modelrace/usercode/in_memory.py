@@ -21,6 +21,7 @@ from modelrace.digests import file_digest
 from modelrace.errors import BadInput, one_line
 from modelrace.spec.calls import MOST_YIELDED
 from modelrace.usercode.importing import is_installed
+from modelrace.usercode.pickling import torch_save
 
 _LOADER = '''"""Loads an object that was given to modelrace.run. Its checksum is {digest}."""
 
@@ -90,10 +91,8 @@ def _save(value: object, file: Path) -> None:
                 registered.append(home)
             return super().reducer_override(item)
 
-    pickling = types.ModuleType("pickling")
-    vars(pickling).update(Pickler=Pickler)
     try:
-        torch.save((value, sources), file, pickling, 4)  # pickling the first fills the second
+        torch_save((value, sources), file, Pickler)  # pickling the first fills the second
     finally:
         for module in registered:
             cloudpickle.unregister_pickle_by_value(module)

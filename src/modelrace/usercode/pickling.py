@@ -13,6 +13,13 @@ from modelrace.errors import ModelraceError, one_line
 from modelrace.usercode.importing import UserCode
 
 
+def torch_save(value: object, file: Path, pickler: type) -> None:
+    """torch.save takes its pickler from a module."""
+    pickling = types.ModuleType("pickling")
+    vars(pickling).update(Pickler=pickler)
+    torch.save(value, file, pickling, 4)
+
+
 def pickle_with_code(value: object, file: Path, with_tensors: bool = False) -> list[str]:
     """Gives the distributions that unpickling it needs."""
     codes = [finder for finder in sys.meta_path if isinstance(finder, UserCode)]
@@ -31,9 +38,7 @@ def pickle_with_code(value: object, file: Path, with_tensors: bool = False) -> l
 
     try:
         if with_tensors:
-            pickling = types.ModuleType("pickling")
-            vars(pickling).update(Pickler=Pickler)
-            torch.save(value, file, pickling, 4)
+            torch_save(value, file, Pickler)
         else:
             with file.open("wb") as output:
                 Pickler(output).dump(value)
