@@ -22,6 +22,7 @@ from modelrace.report.screen import show_progress
 from modelrace.runner import lock
 from modelrace.runner.children import Child
 from modelrace.runner.host import available_cores
+from modelrace.runner.importing import without_full_collections
 from modelrace.runner.launchers import Runtime, launchers
 from modelrace.runner.telemetry import NO_TELEMETRY
 from modelrace.spec import trust
@@ -128,7 +129,7 @@ def _ready_for_flows(suite: Suite, meanwhile: Callable[[], None] = lambda: None)
     check_first_lines(suite)
     progress.info("checking the model")
     with launchers.held(), contextlib.ExitStack() as stack:
-        with lock.working():
+        with lock.working(), without_full_collections():
             # It imports the model's libraries while we import Prefect and its server starts.
             launchers.get(Runtime(suite.cases()[0].target.imports))
             from modelrace.orchestration.server import prefect_api

@@ -1,5 +1,6 @@
 """The modelrace command: its subcommands, and how errors become exit codes."""
 
+import gc
 import os
 import signal
 import sys
@@ -75,4 +76,6 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupt)
     output.set_up_screen()
-    sys.exit(execute(sys.argv[1:]))
+    code = execute(sys.argv[1:])
+    gc.freeze()  # or exiting would walk all that Prefect has imported, several times
+    sys.exit(code)

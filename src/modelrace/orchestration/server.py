@@ -37,6 +37,12 @@ from modelrace.store.files import require_room
 TAG = "modelrace"
 _START_TIMEOUT_S = 300
 _STOP_TIMEOUT_S = 10
+_ONLY_THE_API = {
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",  # the UI's catalogue of blocks
+    # Or it would note them as registered, and `modelrace up` would skip them too.
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+}
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,7 @@ def started_server(
     variables |= {**NO_TELEMETRY, "PREFECT_SERVER_API_AUTH_STRING": auth}
     variables |= {"PREFECT_SERVER_UI_API_URL": "/api"}
     variables |= {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(current.home / "modelrace-ui")}
+    variables |= _ONLY_THE_API if port is None else {}
     with tempfile.TemporaryFile() as output:
         with _listening(port or 0) as listener:
             url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"

@@ -1,6 +1,8 @@
 """Prefect's server, in a process that ends when its standard input closes."""
 
 import asyncio
+import contextlib
+import gc
 import os
 import signal
 import socket
@@ -8,7 +10,6 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -19,13 +20,17 @@ from modelrace.orchestration.prefect_internals import (
     lock_sqlite_early,
     migrate_sqlite,
 )
+from modelrace.runner.importing import without_full_collections
 
 _GRACE_S = 3.0
 _SQLITE = "sqlite+aiosqlite:///"
+_READ_THEN_WRITE = ("/create_flow_run", "/schedules", "/increment-with-lease")
 
 
 def main(listener: socket.socket, embedded: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    starting = contextlib.ExitStack()
+    starting.enter_context(without_full_collections())
 
     import uvicorn
     from filelock import FileLock
@@ -36,7 +41,7 @@ def main(listener: socket.socket, embedded: bool) -> None:
     secret = get_current_settings().server.database.connection_url
     url = secret.get_secret_value() if secret else ""
     app = create_server_app(embedded)
-    if url.startswith(_SQLITE) and not embedded:
+    if url.startswith(_SQLITE):
         app = _locking_early(app, url)
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on"))
 
@@ -47,29 +52,31 @@ def main(listener: socket.socket, embedded: bool) -> None:
             serving = asyncio.create_task(server.serve([listener]))
             while not (server.started or serving.done()):
                 await asyncio.sleep(0.05)
+        gc.freeze()
+        starting.close()
         await serving
 
     asyncio.run(serve())
 
 
 def _locking_early(app: ASGIApp, url: str) -> ASGIApp:
-    """Keeps the UI's forms working on SQLite.
+    """Some requests read and then write in one transaction, and SQLite refuses the write if anyone
+    else wrote meanwhile. These take the write lock first:
 
-    Prefect reads a deployment, checks the parameters against its schema and writes, all in one
-    transaction. Our schema takes it most of a second, SQLite refuses the write if anyone else wrote
-    meanwhile, and the UI doesn't try again. So these requests take the write lock first.
+    - The UI's forms, which don't try again. Checking our parameters takes most of a second.
+    - A task's request for its tags' concurrency slots, which would try again only after 2 s.
     """
-    checks_parameters = ContextVar("checks_parameters", default=False)
-    lock_sqlite_early(url, checks_parameters)
+    is_early = ContextVar("is_early", default=False)
+    lock_sqlite_early(url, is_early)
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
         edits = scope.get("method") in ("PATCH", "DELETE") and "/deployments/" in path
-        token = checks_parameters.set(edits or path.endswith(("/create_flow_run", "/schedules")))
+        token = is_early.set(edits or path.endswith(_READ_THEN_WRITE))
         try:
             await app(scope, receive, send)
         finally:
-            checks_parameters.reset(token)
+            is_early.reset(token)
 
     return serve
 
@@ -84,7 +91,7 @@ async def _create_database(url: str) -> None:
     for leftover in path.parent.glob("modelrace-draft*"):
         leftover.unlink()
     await migrate_sqlite(f"{_SQLITE}{draft}")
-    with closing(sqlite3.connect(draft)) as connection:
+    with contextlib.closing(sqlite3.connect(draft)) as connection:
         connection.execute("VACUUM INTO ?", [str(whole)])  # one file, with no journal beside it
     whole.rename(path)
     for leftover in path.parent.glob("modelrace-draft*"):

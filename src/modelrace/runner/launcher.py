@@ -28,6 +28,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from modelrace.runner import linux, protocol
+from modelrace.runner.importing import without_full_collections
 
 NUMBER = struct.Struct("q")
 CHILD, BRANCH = b"+", b"/"
@@ -93,7 +94,8 @@ def _import_unless_abandoned(control: socket.socket, modules: list[str]) -> None
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
-    _import(modules)
+    with without_full_collections():
+        _import(modules)
     imported.set()
     watcher.join()
 
