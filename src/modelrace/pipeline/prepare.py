@@ -9,6 +9,7 @@ from modelrace.digests import file_digest
 from modelrace.environments.installed import git_commit
 from modelrace.errors import BadInput, ChildFailed
 from modelrace.jobs import models as jobs
+from modelrace.pipeline import snapshot_cache
 from modelrace.pipeline.records import Prepared, Run, runtime_for_building
 from modelrace.progress import progress
 from modelrace.runner import lock
@@ -18,6 +19,7 @@ from modelrace.spec.proof import EDGE_MARKER
 from modelrace.spec.scores import PERPLEXITY
 from modelrace.spec.snapshot import WEIGHTS_FILE, Scored, Snapshot
 from modelrace.store import artifacts, copies
+from modelrace.store.artifacts import Artifact
 from modelrace.store.files import require_room
 
 
@@ -27,45 +29,71 @@ def prepare_case(run: Run, case: Case, number: int) -> Prepared:
     log = run.log_file(f"{number}-prepare")
     with lock.working(), run.store.scratch() as draft:
         try:
-            snapshot = draft_snapshot(run, case, draft, log)
+            snapshot, artifact = _obtain_snapshot(run, case, draft, log)
         except ChildFailed as error:
             require_room(run.store.root, str(error))
             return Prepared(case, number, log, failure=f"prepare: {error}")
-
-        def move_draft(folder: Path) -> artifacts.Facts:
-            for file in draft.iterdir():
-                file.rename(folder / file.name)
-            return {"weights": snapshot.weights, "revision": snapshot.revision}
-
-        # The rest also hold what no export depends on, such as where the user's files are.
-        files = {
-            str(file.relative_to(draft)): file_digest(file)
-            for file in draft.rglob("*")
-            if file.is_file() and file.suffix != ".npz" and file.name != WEIGHTS_FILE
-        }
-        made_from = {"model": snapshot.fingerprint, **files}
-        artifact = artifacts.obtain(run.store, "snapshot", made_from, move_draft)
-    snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
     _check_gate(run, snapshot)
     if scored := snapshot.scored:
         progress.info("read %s", _describe(scored))
     return Prepared(case, number, log, snapshot, artifact, git_commit=_commit(run, case))
 
 
-def draft_snapshot(run: Run, case: Case, folder: Path, log: Path) -> Snapshot:
+def _obtain_snapshot(run: Run, case: Case, draft: Path, log: Path) -> tuple[Snapshot, Artifact]:
+    try:
+        with run.child(runtime_for_building(case), log) as child:
+            writer = child.hold(jobs.start_writer, case, draft, available_cores())
+            if (identity := writer.identity()) and (known := snapshot_cache.recall(run, identity)):
+                progress.info("prepare: eager's answers are cached")
+                return known
+            snapshot = writer.write()
+    except ChildFailed as error:
+        identity, snapshot = None, draft_snapshot(run, case, draft, log, _spared(error, draft, ()))
+    artifact = _stored(run, snapshot)
+    snapshot = dataclasses.replace(snapshot, folder=artifact.folder)
+    if identity:
+        snapshot_cache.remember(run, identity, snapshot)
+    return snapshot, artifact
+
+
+def draft_snapshot(
+    run: Run, case: Case, folder: Path, log: Path, fatal: tuple[str, ...] = ()
+) -> Snapshot:
     """A model may crash or hang on an edge case. It is then built again, and spared that kind."""
-    fatal: tuple[str, ...] = ()
-    while True:
-        try:
-            with run.child(runtime_for_building(case), log) as child:
-                return child.call(jobs.write_snapshot, case, folder, available_cores(), fatal)
-        except ChildFailed as error:
-            if not (marker := folder / EDGE_MARKER).exists() or marker.read_text() in ("", *fatal):
-                raise
-            fatal += (marker.read_text(),)
-            progress.warning("prepare: leaving out edge cases with %s: %s", fatal[-1], error)
-            shutil.rmtree(folder)
-            folder.mkdir()
+    try:
+        with run.child(runtime_for_building(case), log) as child:
+            return child.call(jobs.write_snapshot, case, folder, available_cores(), fatal)
+    except ChildFailed as error:
+        return draft_snapshot(run, case, folder, log, _spared(error, folder, fatal))
+
+
+def _spared(error: ChildFailed, folder: Path, fatal: tuple[str, ...]) -> tuple[str, ...]:
+    """The kinds of edge case to leave out next time. Raises the error if none caused it."""
+    if not (marker := folder / EDGE_MARKER).exists() or marker.read_text() in ("", *fatal):
+        raise error
+    fatal += (marker.read_text(),)
+    progress.warning("prepare: leaving out edge cases with %s: %s", fatal[-1], error)
+    shutil.rmtree(folder)
+    folder.mkdir()
+    return fatal
+
+
+def _stored(run: Run, snapshot: Snapshot) -> Artifact:
+    draft = snapshot.folder
+
+    def move_draft(folder: Path) -> artifacts.Facts:
+        for file in draft.iterdir():
+            file.rename(folder / file.name)
+        return {"weights": snapshot.weights, "revision": snapshot.revision}
+
+    # The rest also hold what no export depends on, such as where the user's files are.
+    files = {
+        str(file.relative_to(draft)): file_digest(file)
+        for file in draft.rglob("*")
+        if file.is_file() and file.suffix != ".npz" and file.name != WEIGHTS_FILE
+    }
+    made_from = {"model": snapshot.fingerprint, **files}
+    return artifacts.obtain(run.store, "snapshot", made_from, move_draft)
 
 
 def _check_gate(run: Run, snapshot: Snapshot) -> None:

@@ -2,8 +2,6 @@
 
 import dataclasses
 import json
-import os
-import platform
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +12,9 @@ from modelrace.pipeline.proof import prove
 from modelrace.pipeline.record_json import from_json, to_json
 from modelrace.pipeline.records import Entry, Run
 from modelrace.runner import lock
-from modelrace.runner.host import cpu_identity
+from modelrace.runner.host import arithmetic_identity
 from modelrace.spec.measurements import Verified
 from modelrace.store import artifacts
-
-_STEERING = """ATEN_ BIGDL_ CT2_ DNNL_ GGML_ GLIBC_ IPEX_ KMP_ LD_ LIBXSMM_ LLAMA_ MKL OMP_ ONEDNN_
-    OPENBLAS_ OPENVINO_ ORT_ OV_ PYTORCH_ TORCH XNN"""
-"""How the variables start that can change which kernels a runtime picks."""
 
 
 class _NotKept(Exception):
@@ -59,7 +53,6 @@ def prove_or_reuse(run: Run, entry: Entry, threads: int) -> Verified:
 def _key(run: Run, entry: Entry, threads: int) -> dict[str, Any]:
     prepared, snapshot = entry.prepared, entry.prepared.snapshot
     assert prepared.artifact and snapshot and entry.artifact
-    variables = {k: v for k, v in os.environ.items() if k.startswith(tuple(_STEERING.split()))}
     packages = entry.runtime.packages
     return {
         "artifact": entry.artifact.digest,
@@ -69,9 +62,7 @@ def _key(run: Run, entry: Entry, threads: int) -> dict[str, Any]:
         "tolerance": run.tolerance(entry),
         "snapshot": [snapshot.fingerprint, prepared.artifact.digest],
         "probes": key_of(repr((snapshot.behaviour, snapshot.details, snapshot.scored))),
-        "host": platform.node(),
-        "cpu": cpu_identity(),
-        "variables": key_of(variables),
+        **arithmetic_identity(),
         "environment": [entry.environment(run).id, packages and packages.name],
         "code": registry.code_digest(entry.setting),
     }

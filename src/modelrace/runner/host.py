@@ -1,9 +1,11 @@
 """What this machine has to offer a race."""
 
+import os
 import platform
 
 import psutil
 
+from modelrace.digests import key_of
 from modelrace.runner import linux
 
 _INSTRUCTIONS = {
@@ -11,6 +13,9 @@ _INSTRUCTIONS = {
     "fp16": {"avx512_fp16", "amx_fp16", "asimdhp"},
 }
 _VNNI = {"avx512_vnni", "avx_vnni"}
+_STEERING = """ATEN_ BIGDL_ CT2_ DNNL_ GGML_ GLIBC_ IPEX_ KMP_ LD_ LIBXSMM_ LLAMA_ MKL OMP_ ONEDNN_
+    OPENBLAS_ OPENVINO_ ORT_ OV_ PYTORCH_ TORCH XNN"""
+"""How the variables start that can change which kernels a runtime picks."""
 
 
 def available_cores() -> int:
@@ -56,3 +61,9 @@ def cpu_identity() -> dict[str, str]:
         "architecture": platform.machine(),
         "features": info.get("flags") or info.get("Features", ""),
     }
+
+
+def arithmetic_identity() -> dict[str, object]:
+    """What a runtime's answers may depend on, besides its version and its threads."""
+    variables = {k: v for k, v in os.environ.items() if k.startswith(tuple(_STEERING.split()))}
+    return {"host": platform.node(), "cpu": cpu_identity(), "variables": key_of(variables)}

@@ -25,6 +25,7 @@ from modelrace.models.sources import huggingface, programs
 from modelrace.models.streams import write_stream
 from modelrace.models.subnormals import count_subnormals
 from modelrace.models.weights import save_weights
+from modelrace.snapshots.identity import identity_of
 from modelrace.spec.answers import sketch
 from modelrace.spec.arrays import write_arrays, write_probe
 from modelrace.spec.cases import Case
@@ -50,13 +51,26 @@ from modelrace.spec.workload import Workload
 _SLOW_IMPORTS = ("torch", "timm", "torchvision", "transformers.modeling_utils")
 
 
-def write_snapshot(case: Case, folder: Path, threads: int, fatal: tuple[str, ...]) -> Snapshot:
-    trial = EdgeTrial(folder / EDGE_MARKER, fatal)
-    resolved = dataclasses.replace(resolve(case, folder), edge_trial=trial)
+class SnapshotWriter:
+    """Builds the model. `fatal` are the kinds of edge case to leave out."""
+
+    def __init__(self, case: Case, folder: Path, threads: int, fatal: tuple[str, ...]) -> None:
+        self._folder, trial = folder, EdgeTrial(folder / EDGE_MARKER, fatal)
+        self._resolved = resolved = dataclasses.replace(resolve(case, folder), edge_trial=trial)
+        torch.set_num_threads(threads)
+        # Before a probe can leave state in it.
+        self._structure_digest = settings_digest(resolved.built.model, resolved.code, [])
+
+    def identity(self) -> str | None:
+        return identity_of(self._resolved, self._structure_digest, self._folder)
+
+    def write(self) -> Snapshot:
+        return _write(self._resolved, self._folder, self._structure_digest)
+
+
+def _write(resolved: Resolved, folder: Path, structure_digest: str) -> Snapshot:
     case, built, code = resolved.case, resolved.built, resolved.code
     model, kind = built.model, resolved.kind
-    torch.set_num_threads(threads)
-    structure_digest = settings_digest(model, code, [])  # before a call can leave state in it
     observed = kind.observe(resolved, folder)
     probes, behaviour = observed.probes, observed.behaviour
     example, call = probes[EXAMPLE].inputs, observed.call

@@ -31,6 +31,10 @@ class Artifact:
     cached: bool
 
 
+class _NotCached(Exception):
+    pass
+
+
 def obtain(
     store: Store,
     kind: str,
@@ -66,6 +70,19 @@ def obtain(
             bucket.upload([folder / name for name in _names((folder / MANIFEST).read_bytes())])
             bucket.upload([folder / MANIFEST])  # last, since it says that the rest is there
         return artifact
+
+
+def find(
+    store: Store, kind: str, made_from: Mapping[str, Any], shared: bool = True
+) -> Artifact | None:
+    """What `obtain` would take from the cache."""
+
+    def build(_: Path) -> Facts:
+        raise _NotCached
+
+    with contextlib.suppress(_NotCached):
+        return obtain(store, kind, made_from, build, shared=shared)
+    return None
 
 
 def has_any(store: Store, kind: str) -> bool:
