@@ -1,19 +1,23 @@
 """Wall time of the demo, over that of an earlier commit, with an empty store and a warm one.
 
 Both run in this environment, with the weights already downloaded, and each with a Prefect home of
-its own. Exits with 1 when a target is missed. Run nothing else meanwhile.
+its own. A close contest makes a race longer, so the median of several repeats counts. Exits with 1
+when a target is missed. Run nothing else meanwhile.
 """
 
 import argparse
 import compileall
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
+from shares import judge
 
 ROOT = Path(__file__).parents[1]
 MODEL = "resnet18.a1_in1k"
@@ -32,7 +36,9 @@ def wall_s(source: Path, folder: Path) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", default="bc7f98c")
-    commit, missed = parser.parse_args().against, False
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    commit, pairs = options.against, defaultdict(list)
     snapshot_download(f"timm/{MODEL}", allow_patterns=["*.json", "model.safetensors"])
     with tempfile.TemporaryDirectory() as temporary:
         top = Path(temporary)
@@ -40,12 +46,10 @@ def main() -> int:
             subprocess.run(["git", *arguments, "--quiet"], check=True)
         for source in (top / "old", ROOT):
             compileall.compile_dir(source / "src", quiet=1)
-        for name, target in TARGETS.items():
-            old_s, new_s = wall_s(top / "old", top / "before"), wall_s(ROOT, top / "now")
-            print(f"{name}: {new_s:.0f} s against {old_s:.0f} s, {new_s / old_s:.2f}", end="")
-            print(f" (target {target})", flush=True)
-            missed |= new_s > target * old_s
-    return int(missed)
+        for repeat, name in itertools.product(range(options.repeats), TARGETS):
+            old_s = wall_s(top / "old", top / f"before-{repeat}")
+            pairs[name].append((wall_s(ROOT, top / f"now-{repeat}"), old_s))
+    return judge(pairs, TARGETS)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Wall time to a verdict on BERT-base, 1x128, eager and OpenVINO, over optimum-benchmark's.
 
 Both run as commands, with their defaults, and with the weights already downloaded. Ours runs on an
-empty store, and then again. Exits with 1 when a target is missed. Run nothing else meanwhile.
+empty store, and then again. The median of several repeats counts. Exits with 1 when a target is
+missed. Run nothing else meanwhile.
 """
 
 import argparse
@@ -10,9 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
+from shares import judge
 
 from modelrace.environments.requirements import uv
 from modelrace.runner.telemetry import NO_TELEMETRY
@@ -36,39 +39,41 @@ def wall_s(command: list[str | Path], folder: Path) -> float:
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr[-3000:])
-    print(*(line for line in done.stdout.splitlines() if "erdict" in line), end="", flush=True)
+    print(*(line for line in done.stdout.splitlines() if "erdict" in line), flush=True)
     return time.monotonic() - started
+
+
+def their_wall_s(venv: Path, folder: Path) -> float:
+    total_s = 0.0
+    for backend, more in (("pytorch", ""), ("openvino", "export: true")):
+        # A folder each, since it skips a benchmark whose report is there already.
+        (own := folder / backend).mkdir(parents=True)
+        (own / "own.yaml").write_text(THEIR_CONFIG.format(backend=backend, model=MODEL, more=more))
+        options = ["--config-dir", str(own), "--config-name", "own"]
+        total_s += wall_s([venv / "bin/optimum-benchmark", *options], own)
+        if not (own / "benchmark_report.json").exists():
+            sys.exit(f"optimum-benchmark measured nothing on {backend}")
+    return total_s
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--venv", type=Path, help="one that has optimum-benchmark already")
-    venv = parser.parse_args().venv
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    venv, pairs = options.venv, defaultdict(list)
     snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    ours: list[str | Path] = [sys.executable, "-m", "modelrace", "run", f"hf:{MODEL}"]
+    ours += ["--engines", "openvino", "--store", "store"]
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
         if venv is None:
-            uv("venv", "--python", sys.executable, str(venv := folder / "theirs"))
+            uv("venv", "--python", sys.executable, str(venv := Path(temporary, "theirs")))
             uv("pip", "install", "--python", str(venv), "--compile-bytecode", *THEIR_PINS.split())
-        theirs_s = 0.0
-        for backend, more in (("pytorch", ""), ("openvino", "export: true")):
-            config = THEIR_CONFIG.format(backend=backend, model=MODEL, more=more)
-            # A folder each, since it skips a benchmark whose report is there already.
-            (own := folder / backend).mkdir()
-            (own / "own.yaml").write_text(config)
-            options = ["--config-dir", str(own), "--config-name", "own"]
-            theirs_s += (each_s := wall_s([venv / "bin/optimum-benchmark", *options], own))
-            if not (own / "benchmark_report.json").exists():
-                sys.exit(f"optimum-benchmark measured nothing on {backend}")
-            print(f"optimum-benchmark, {backend}: {each_s:.1f} s", flush=True)
-        ours: list[str | Path] = [sys.executable, "-m", "modelrace", "run", f"hf:{MODEL}"]
-        ours += ["--engines", "openvino", "--store", "store"]
-        missed = False
-        for name, target in TARGETS.items():
-            ours_s = wall_s(ours, folder)
-            print(f"\nmodelrace, {name}: {ours_s:.1f} s, {ours_s / theirs_s:.2f} (target {target})")
-            missed |= ours_s > target * theirs_s
-    return int(missed)
+        for repeat in range(options.repeats):
+            theirs_s = their_wall_s(venv, folder := Path(temporary, str(repeat)))
+            for name in TARGETS:
+                pairs[name].append((wall_s(ours, folder), theirs_s))
+    return judge(pairs, TARGETS)
 
 
 if __name__ == "__main__":
