@@ -43,6 +43,14 @@ def test_a_plain_ranking_stops_at_four_processes():
     assert simulate(0, 0.02, eager=10, a=5, b=2)[1] == {"eager": 4, "a": 4, "b": 4}
 
 
+def test_a_plain_winner_races_on_only_while_its_speed_up_is_vague():
+    def processes(spread):
+        return np.median([simulate(seed, spread, eager=3, a=1)[1]["a"] for seed in range(50)])
+
+    assert processes(0.07) == 4
+    assert processes(0.25) >= 8
+
+
 def test_a_close_contest_goes_on_and_longest_for_the_lead():
     _, processes = simulate(0, 0.09, eager=100, a=10, b=10, c=50, d=50, e=300)
     assert processes == {"eager": 12, "a": 12, "b": 12, "c": 6, "d": 6, "e": 4}

@@ -18,7 +18,7 @@ _LEVEL_TO_STOP = 0.99
 _NEGLIGIBLE = 1.03
 # A pair that looks this close, and is unlikely to be 5% apart, would stay a tie to the end.
 _LOOKS_ALIKE, _WORTH_FINDING, _LEVEL_TO_GIVE_UP = 1.02, 1.05, 0.9
-_WIDEST_FOR_THE_LEADER, _WIDEST = 1.1, 1.25
+_WIDEST = 1.25
 _PROCESSES_FOR_ALSO_RANS = 6
 # The first process may have been slower than the later ones would be.
 _LEEWAY = 1.15
@@ -41,7 +41,7 @@ def going_on(
         return set()  # the control is out, so there will be no verdict
     leader = max(known, key=lambda name: (name not in unranked, known[name].value))
     widest = dict.fromkeys(known, _WIDEST if processes < plan.processes else math.inf)
-    widest[leader] = _WIDEST_FOR_THE_LEADER
+    widest[leader] = _WIDEST
     wanted = {name for name, gain in known.items() if gain.high > widest[name] * gain.value}
     for pair in itertools.combinations(known, 2):
         matters = leader in pair or processes < min(plan.processes, _PROCESSES_FOR_ALSO_RANS)
