@@ -79,7 +79,10 @@ def serve(folder: Path, due: "SimpleQueue[float]", taken: "SimpleQueue[Times]") 
 
 
 def p99_ms(folder: Path, workers: int, rate: float) -> float:
-    """Also prints the service times as the trial goes on, which show a host that changes speed."""
+    """Also prints the service times as the trial goes on, which show a host that changes speed, and
+    the rate that modelrace's simulation allows with them."""
+    from modelrace.race.queueing import highest_rate
+
     context = multiprocessing.get_context("spawn")
     due, taken = context.SimpleQueue(), context.SimpleQueue()
     for _ in range(workers):
@@ -97,6 +100,7 @@ def p99_ms(folder: Path, workers: int, rate: float) -> float:
         due.put(0)
     latency_ms, service_ms = np.array(times).T * 1e3
     print(f"at {rate:.1f} a second, service ms:", service_ms.reshape(10, -1).mean(axis=1).round(1))
+    print(f"  they allow {highest_rate(service_ms.tolist(), workers, RESNET_BOUND_MS):.1f}")
     return float(np.percentile(latency_ms, 99))
 
 
