@@ -1,7 +1,9 @@
 """Eager's answers are reused only for a library's model, on the host that gave them."""
 
 import dataclasses
+import importlib
 import logging
+import os
 import shutil
 
 import pytest
@@ -61,7 +63,7 @@ def test_a_lost_or_damaged_snapshot_is_made_again_and_a_moved_one_is_found(prepa
     assert prepared.snapshot == dataclasses.replace(first, folder=folder)
 
 
-def test_weights_that_change_behind_the_same_arguments_are_noticed(prepare, tmp_path):
+def test_weights_that_change_behind_the_same_arguments_are_noticed(prepare, store, tmp_path):
     import timm
     from safetensors.torch import save_file
 
@@ -73,7 +75,34 @@ def test_weights_that_change_behind_the_same_arguments_are_noticed(prepare, tmp_
         fingerprints.add(snapshot.fingerprint)
         assert not reused
     assert len(fingerprints) == 2
-    assert prepare("timm:test_resnet", input_shape="1,3,32,32", **options)[1]
+    assert prepare("timm:test_resnet", input_shape="1,3,32,32", **options) == (snapshot, True)
+    notes = [note.read_text() for note in store.glob("artifacts/prepared/*/manifest.json")]
+    assert len(notes) == 2 and not any("checkpoint_path" in note for note in notes)
+
+
+def test_an_edit_anywhere_in_the_library_counts_and_an_adapter_has_no_identity(
+    tmp_path, monkeypatch
+):
+    from modelrace.kinds.resolve import resolve
+    from modelrace.snapshots.identity import identity_of
+
+    (library := tmp_path / "own_library").mkdir()
+    (library / "__init__.py").write_text("import torch\nclass Net(torch.nn.ReLU): pass")
+    (library / "helper.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    (folder := tmp_path / "draft").mkdir()
+    resolved = resolve(load_suite(TCN, {}).cases()[0], folder)
+
+    def identity(**changes):
+        built = dataclasses.replace(resolved.built, **changes)
+        return identity_of(dataclasses.replace(resolved, built=built), "", folder)
+
+    model = importlib.import_module("own_library").Net()
+    before = identity(model=model)
+    assert identity(model=model) == before
+    os.utime(library / "helper.py", (1, 1))
+    assert identity(model=model) != before
+    assert identity(has_adapter=True) is None
 
 
 def test_whatever_names_a_file_of_the_users_is_run_every_time(prepare, store, gpt2, tmp_path):

@@ -43,7 +43,8 @@ def _obtain_snapshot(run: Run, case: Case, draft: Path, log: Path) -> tuple[Snap
     try:
         with run.child(runtime_for_building(case), log) as child:
             writer = child.hold(jobs.start_writer, case, draft, available_cores())
-            if (identity := writer.identity()) and (known := snapshot_cache.recall(run, identity)):
+            identity = writer.identity()
+            if identity and (known := snapshot_cache.recall(run, identity, case)):
                 progress.info("prepare: eager's answers are cached")
                 return known
             snapshot = writer.write()

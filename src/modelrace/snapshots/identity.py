@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-import inspect
+import sys
 from pathlib import Path
 
 import torch
@@ -24,17 +24,18 @@ def identity_of(resolved: Resolved, structure_digest: str, folder: Path) -> str 
     `folder` holds its tokenizer or processor.
     """
     case, built = resolved.case, resolved.built
-    if not _is_a_librarys(case):
+    # An adapter's commit doesn't pin its base's tokenizer, which a generator saves only later.
+    if built.has_adapter or not _is_a_librarys(case):
         return None
-    classes = {type(module) for module in built.model.modules()}
-    sources = {Path(inspect.getfile(each)) for each in classes}
+    libraries = {type(module).__module__.partition(".")[0] for module in built.model.modules()}
     saved = (file for file in folder.rglob("*") if file.is_file())
     return key_of(
         [
             repr((case, built.revision, resolved.kind.name, resolved.preprocessor.settings)),
             structure_digest,
             {name: _digest(tensor) for name, tensor in distinct_state(built.model).items()},
-            sorted(file_digest(file) for file in (*sources, *saved)),
+            sorted(map(file_digest, saved)),
+            {name: _edits(name) for name in libraries | {"torch"}},
         ]
     )
 
@@ -46,6 +47,13 @@ def _is_a_librarys(case: Case) -> bool:
         return False
     settings = {name: getattr(case, name) for name in _SELF_CONTAINED.split()}
     return case == dataclasses.replace(bare, **settings)
+
+
+def _edits(library: str) -> list[tuple[str, int]]:
+    """When each of its files last changed. One that is edited, or from git, keeps its version."""
+    roots = map(Path, getattr(sys.modules.get(library), "__path__", ()))
+    files = (file for root in roots for file in root.rglob("*.py") if file.is_file())
+    return sorted((str(file), file.stat().st_mtime_ns) for file in files)
 
 
 def _digest(tensor: torch.Tensor) -> str:

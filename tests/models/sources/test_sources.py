@@ -6,6 +6,7 @@ import pytest
 from modelrace import BadInput
 from modelrace.jobs.exports import export_graph
 from modelrace.jobs.models import write_snapshot
+from modelrace.pipeline.prepare import prepare_case
 from modelrace.runner.children import Child
 from modelrace.runner.launchers import Runtime
 from modelrace.spec.cases import Case
@@ -57,15 +58,13 @@ def test_torchvision_uses_its_pretrained_weights_and_later_children_only_the_sna
     file.parent.mkdir(parents=True)
     torch.save(state, file)
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
-    real_call = Child.call
 
-    def call(child, target, *arguments):
-        result = real_call(child, target, *arguments)
-        if target is write_snapshot:
-            file.write_bytes(b"no longer a checkpoint")
-        return result
+    def prepare(*arguments):
+        prepared = prepare_case(*arguments)
+        file.write_bytes(b"no longer a checkpoint")
+        return prepared
 
-    monkeypatch.setattr(Child, "call", call)
+    monkeypatch.setattr("modelrace.tasks.models.prepare_case", prepare)
     row = race("torchvision:squeezenet1_1", engines="eager")["eager"]
     assert (row["status"], row["weights"]) == ("ok", "pretrained")
     assert row["input_shapes"] == "[[1, 3, 224, 224]]"

@@ -40,6 +40,7 @@ class Built:
     """The inputs that a saved program was exported with."""
     find_file: Callable[[str], Path | None] = lambda _: None
     """Gets another file of its Hugging Face repository or folder, if there is one."""
+    has_adapter: bool = False
 
     def batch_size(self, case: Case) -> int:
         """The one asked for, else that of a saved program's example, which may take no other."""

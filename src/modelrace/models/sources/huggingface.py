@@ -93,6 +93,7 @@ def locate(
             processor=processor if model.main_input_name in _PROCESSED else None,
             class_names=lambda: class_names(model),
             find_file=functools.partial(_find_file, [case, base]),
+            has_adapter=adapter is not None,
         )
 
     return make
